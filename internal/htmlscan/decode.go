@@ -1,0 +1,65 @@
+package htmlscan
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+)
+
+var (
+	xmlProlog   = regexp.MustCompile(`^<\?xml\s[^>]*?encoding\s*=\s*["']([\w.:-]+)`)
+	metaCharset = regexp.MustCompile(`(?i)<meta\s[^>]*charset\s*=[^>]*>`)
+)
+
+// Decode returns the body as UTF-8 without a BOM: the same bytes, not a copy,
+// when it is UTF-8 or plain ASCII already. Invalid UTF-8 is left for Scan to
+// replace.
+//
+// It also returns the encoding in which a browser sends the queries of the
+// page's links, or nil for UTF-8. Its encoder writes a character that the
+// encoding lacks as "&#N;".
+func Decode(body []byte, contentType string) (text []byte, query encoding.Encoding) {
+	enc, name := encodingOf(body, contentType)
+	switch name {
+	case "utf-8":
+		return bytes.TrimPrefix(body, []byte("\uFEFF")), nil
+	case "utf-16be", "utf-16le", "replacement":
+	case "iso-2022-jp": // all of its bytes look like ASCII
+		query = enc
+	default:
+		if query = enc; !slices.ContainsFunc(body, func(c byte) bool { return c >= utf8.RuneSelf }) {
+			return body, query
+		}
+	}
+	text, _ = enc.NewDecoder().Bytes(body) // it replaces what it cannot decode
+	return bytes.TrimPrefix(text, []byte("\uFEFF")), query
+}
+
+func encodingOf(body []byte, contentType string) (encoding.Encoding, string) {
+	enc, name, certain := charset.DetermineEncoding(body, contentType)
+	mediaType, _, _ := strings.Cut(contentType, ";")
+	switch {
+	case certain:
+	case strings.HasSuffix(strings.ToLower(strings.TrimSpace(mediaType)), "xml"):
+		if m := xmlProlog.FindSubmatch(body); m != nil {
+			// A prolog that reads as ASCII is not UTF-16, whatever it says.
+			if enc, name = charset.Lookup(string(m[1])); enc != nil && !strings.HasPrefix(name, "utf-16") {
+				return enc, name
+			}
+		}
+		return encoding.Nop, "utf-8"
+	case enc == charmap.Windows1252: // the default: the first 1024 bytes declare nothing
+		if utf8.Valid(body) {
+			return encoding.Nop, "utf-8"
+		}
+		_, name, _ = charset.DetermineEncoding(metaCharset.Find(body), "")
+		return charset.Lookup(name)
+	}
+	return enc, name
+}

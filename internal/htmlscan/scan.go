@@ -1,0 +1,169 @@
+// Package htmlscan finds the links of an HTML page or a style sheet in one
+// pass over its bytes, without building a tree.
+//
+// It splits markup as the HTML standard's tokenizer does with scripting off,
+// and leaves charsets and character references to golang.org/x/net/html. Of
+// tree construction it follows only what decides whether markup is live: svg,
+// math and template. So every link is reported once, where it is written, even
+// if a browser would move, repeat or drop its misplaced element.
+package htmlscan
+
+import "golang.org/x/net/html/atom"
+
+// Options says what Scan gathers beyond the links that lead to other pages.
+type Options struct {
+	Assets  bool // also images, scripts, styles and their url() and @import, and media
+	Text    bool // fill Link.Text
+	Anchors bool // fill Doc.Anchors
+	XML     bool // XHTML: any element may close itself, none is raw text, and CDATA is text
+}
+
+// Link is one occurrence of a reference.
+type Link struct {
+	// Href has its character references or CSS escapes decoded, and is not
+	// trimmed. It aliases the scanned text when nothing needed decoding.
+	Href []byte
+	// Tag is the element's name in lower case, or "style" for a URL in CSS.
+	Tag string
+	// Rel is the rel attribute in lower case, with whitespace collapsed.
+	Rel string
+	// Offset is where the attribute's value starts in the scanned text. For a
+	// URL in CSS or a srcset it is where the URL starts, unless the enclosing
+	// value had to be decoded first.
+	Offset int
+	// Text is the text of an a, with the alt of its images, or the alt of an
+	// image or area. Whitespace is collapsed, and at most 200 bytes are kept.
+	Text string
+}
+
+// Meta is a meta element with a name, here in lower case, and a content.
+type Meta struct{ Name, Content string }
+
+// Doc is what Scan found. All of it is valid UTF-8.
+type Doc struct {
+	Base    string   // the first <base href>
+	Title   string   // as document.title, without control characters
+	Metas   []Meta   // in document order
+	Links   []Link   // every occurrence, in document order
+	Anchors []string // every id, and the name of every a
+}
+
+// Scanner scans one page after another, reusing its memory. The zero value is
+// ready. It is not safe for concurrent use.
+type Scanner struct {
+	src []byte
+	opt Options
+	doc Doc
+
+	tag     tag     // the tag just read
+	nesting nesting // the open svg, math and template elements
+
+	hasBase, hasTitle bool
+	textOf            atom.Atom // Title, Style or Script while the text is theirs
+	title             words
+	anchor            int // 1 + the index of the link whose text is being read, or 0
+	anchorText        words
+
+	decoded []byte            // backs the values that differ from their source
+	rels    map[string]string // Link.Rel by attribute value
+}
+
+// Scan reads a page that Decode has prepared, and never modifies it. The Doc,
+// its slices and each Href are valid until the next Scan; its strings are safe
+// to keep.
+func (s *Scanner) Scan(text []byte, opt Options) *Doc {
+	clear(s.doc.Links) // or they would keep earlier pages in memory
+	*s = Scanner{
+		src:        text,
+		opt:        opt,
+		doc:        Doc{Metas: s.doc.Metas[:0], Links: s.doc.Links[:0], Anchors: s.doc.Anchors[:0]},
+		tag:        tag{attrs: s.tag.attrs},
+		title:      s.title[:0],
+		anchorText: s.anchorText[:0],
+		decoded:    s.decoded[:0],
+		rels:       s.rels,
+	}
+	everyTag := opt.Assets || opt.Anchors // any element may have a style or an id
+	for i := 0; i < len(text); i = s.markup(i) {
+		switch {
+		case s.textOf != 0 || s.anchor != 0:
+			start := i
+			i = index(text, i, '<')
+			s.characters(start, i, true)
+		case everyTag || len(s.nesting.open) > 0:
+			i = index(text, i, '<')
+		default:
+			i = skim(text, i)
+		}
+	}
+	s.endAnchor()
+	s.doc.Title = s.title.String()
+	return &s.doc
+}
+
+// markup handles what the '<' at i opens, and returns the offset after it.
+func (s *Scanner) markup(i int) int {
+	b := s.src
+	switch rest := b[i:]; {
+	case len(rest) > 1 && is(rest[1], letter):
+		if end, ok := s.tag.read(b, i+1); ok {
+			return s.startTag(end)
+		}
+		return len(b)
+	case len(rest) > 2 && rest[1] == '/' && is(rest[2], letter):
+		end, ok := s.tag.read(b, i+2)
+		if ok {
+			s.endTag()
+		}
+		return end
+	case hasPrefix(rest, "<!--"):
+		return commentEnd(b, i)
+	case hasPrefix(rest, "<![CDATA[") && (s.opt.XML || s.nesting.top().space != spaceHTML):
+		start := i + len("<![CDATA[")
+		end := indexString(b, start, "]]>")
+		s.characters(start, end, false)
+		return end + len("]]>")
+	case hasPrefix(rest, "<!"), hasPrefix(rest, "<?"), len(rest) > 2 && rest[1] == '/':
+		return index(b, i, '>') + 1
+	case len(rest) > 0:
+		s.characters(i, i+1, false)
+	}
+	return i + 1
+}
+
+// startTag handles the start tag that ends at i, and returns the offset of the
+// next thing that can be markup.
+func (s *Scanner) startTag(i int) int {
+	t := &s.tag
+	s.textOf = 0
+	space := s.nesting.place(t)
+	if s.nesting.inert == 0 {
+		s.element(space)
+	}
+	if t.selfClosing && (s.opt.XML || space != spaceHTML) {
+		s.endText()
+		return i
+	}
+	s.nesting.push(t, space)
+	if s.opt.XML || space != spaceHTML {
+		return i
+	}
+	end := rawTextEnd(s.src, i, t.atom)
+	if end > i {
+		s.characters(i, end, t.atom == atom.Title || t.atom == atom.Textarea)
+	}
+	return end
+}
+
+func (s *Scanner) endTag() {
+	s.endText()
+	s.nesting.pop(&s.tag)
+}
+
+// endText stops reading the text of the element that the current tag closes.
+func (s *Scanner) endText() {
+	s.textOf = 0
+	if s.tag.atom == atom.A && s.nesting.inert == 0 {
+		s.endAnchor()
+	}
+}
