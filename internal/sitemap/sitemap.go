@@ -1,0 +1,143 @@
+// Package sitemap streams the URLs out of sitemaps, sitemap indexes, RSS and
+// Atom feeds and plain-text lists, gzipped or not. It does no network I/O.
+package sitemap
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// The limits of the sitemap protocol for one file.
+const (
+	MaxBytes = 50 << 20 // after gzip is undone
+	MaxURLs  = 50_000
+)
+
+const (
+	// maxPiece bounds one tag, text or line, and so the memory of a reader.
+	maxPiece = 1 << 20
+	// sniffBytes is how much Sniff unpacks.
+	sniffBytes = 32 << 10
+)
+
+// ErrTooLarge is wrapped by the error for a sitemap that is over a limit.
+var ErrTooLarge = errors.New("sitemap is too large")
+
+// An Entry is one URL of a sitemap.
+type Entry struct {
+	URL   string // trimmed, otherwise as written: it may be relative or invalid
+	Index bool   // whether it names another sitemap
+}
+
+// Sniff reports whether a body that starts with head is a sitemap. The first
+// 4 KiB are enough.
+func Sniff(head []byte) bool {
+	src, err := open(bytes.NewReader(head), sniffBytes)
+	if err != nil {
+		return false
+	}
+	if !src.isXML {
+		return sniffText(src)
+	}
+	_, err = readRoot(newDecoder(src))
+	return err == nil
+}
+
+// Read yields the entries of a sitemap as it reads them. If it meets a fault,
+// it yields the error last.
+func Read(r io.Reader) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		src, err := open(r, MaxBytes)
+		if err != nil {
+			yield(Entry{}, err)
+			return
+		}
+		read := readText
+		if src.isXML {
+			read = readXML
+		}
+		n := 0
+		err = read(src, func(e Entry) error {
+			if n++; n > MaxURLs {
+				return fmt.Errorf("%w: more than %d URLs", ErrTooLarge, MaxURLs)
+			}
+			if !yield(e, nil) {
+				return errStopped
+			}
+			return nil
+		})
+		if err != nil && !errors.Is(err, errStopped) {
+			yield(Entry{}, err)
+		}
+	}
+}
+
+var errStopped = errors.New("the caller wants no more entries")
+
+// A source is a sitemap's text, from its first byte that is not white space.
+type source struct {
+	*bufio.Reader
+	piece *limiter
+	isXML bool
+}
+
+func open(r io.Reader, maxBytes int) (*source, error) {
+	raw := bufio.NewReader(r)
+	magic, err := raw.Peek(2)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	r = raw
+	if string(magic) == "\x1f\x8b" {
+		if r, err = gzip.NewReader(raw); err != nil {
+			return nil, err
+		}
+	}
+	r = &limiter{r, maxBytes, fmt.Errorf("%w: more than %d MiB", ErrTooLarge, MaxBytes>>20)}
+	r = transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+	piece := &limiter{r, maxPiece, fmt.Errorf("%w: a tag, text or line of more than %d MiB", ErrTooLarge, maxPiece>>20)}
+	src := &source{Reader: bufio.NewReader(piece), piece: piece}
+	for {
+		c, _, err := src.ReadRune()
+		if errors.Is(err, io.EOF) {
+			return nil, errors.New("not a sitemap: it is empty")
+		} else if err != nil {
+			return nil, err
+		}
+		if !isBlank(c) {
+			src.isXML = c == '<'
+			return src, src.UnreadRune()
+		}
+	}
+}
+
+// nextPiece starts the count towards maxPiece again.
+func (s *source) nextPiece() { s.piece.left = maxPiece }
+
+func isBlank(c rune) bool { return c <= ' ' || c == '\u00a0' || c == '\ufeff' }
+
+// A limiter gives left bytes of r, and err if r has more.
+type limiter struct {
+	r    io.Reader
+	left int
+	err  error
+}
+
+func (l *limiter) Read(p []byte) (int, error) {
+	if l.left < 0 {
+		return 0, l.err
+	}
+	n, err := l.r.Read(p[:min(len(p), l.left+1)])
+	if l.left -= n; l.left < 0 {
+		return n - 1, l.err
+	}
+	return n, err
+}
