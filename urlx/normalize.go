@@ -1,0 +1,142 @@
+package urlx
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+)
+
+// A Key identifies a page: the XXH3-128 hash of its canonical text, high byte
+// first. Keys are stored, so they never change between versions.
+type Key [16]byte
+
+// KeyOf returns the hash of exactly the bytes of s.
+func KeyOf(s string) Key { return xxh3.HashString128(s).Bytes() }
+
+// A Normalizer says which URLs are the same page. The zero Normalizer joins
+// only URLs that mean the same.
+type Normalizer struct {
+	// Loose also ignores http against https, the case of ASCII letters, and a
+	// slash at the end of the path.
+	Loose bool
+	// DropParams lists query parameters to remove, as [path.Match] patterns
+	// for their decoded names, such as utm_*. Case matters.
+	DropParams []string
+}
+
+// Validate returns an error that names the first bad pattern of DropParams.
+func (n Normalizer) Validate() error {
+	for _, glob := range n.DropParams {
+		if glob == "" {
+			return errors.New(`invalid parameter pattern "": give a name such as utm_*`)
+		}
+		if _, err := path.Match(glob, ""); err != nil {
+			return fmt.Errorf(`invalid parameter pattern %q: %w; write \[ for a bracket and \\ for a backslash`, glob, err)
+		}
+	}
+	return nil
+}
+
+// Clean returns the URL to send and record: u with no fragment, userinfo or
+// dropped parameters. The ? goes with the last parameter. No other byte changes.
+func (n Normalizer) Clean(u string) string {
+	u, _, _ = CutUserinfo(before(u, '#'))
+	if len(n.DropParams) == 0 {
+		return u
+	}
+	rest, query, _ := strings.Cut(u, "?")
+	if query == "" {
+		return u
+	}
+	var buf [16]string
+	kept, dropped := buf[:0], false
+	for param := range strings.SplitSeq(query, "&") {
+		if n.drops(param) {
+			dropped = true
+		} else {
+			kept = append(kept, param)
+		}
+	}
+	if !dropped {
+		return u
+	}
+	if query = strings.Join(kept, "&"); query == "" {
+		return rest
+	}
+	return rest + "?" + query
+}
+
+func (n Normalizer) drops(param string) bool {
+	name := unescape(strings.ReplaceAll(before(param, '='), "+", " "))
+	return slices.ContainsFunc(n.DropParams, func(glob string) bool {
+		matched, _ := path.Match(glob, name) // Validate reports bad patterns
+		return matched
+	})
+}
+
+// Canonical returns the text that the key of u is made from: the cleaned URL,
+// with one spelling for each escape. It is for comparing, not for sending.
+func (n Normalizer) Canonical(u string) string {
+	if u = n.Clean(u); n.isCanonical(u) {
+		return u
+	}
+	var buf [256]byte
+	return string(n.appendCanonical(buf[:0], u))
+}
+
+// Key returns KeyOf(n.Canonical(u)), without allocating for ordinary URLs.
+func (n Normalizer) Key(u string) Key {
+	if u = n.Clean(u); n.isCanonical(u) {
+		return KeyOf(u)
+	}
+	var buf [256]byte
+	return xxh3.Hash128(n.appendCanonical(buf[:0], u)).Bytes()
+}
+
+func (n Normalizer) isCanonical(clean string) bool {
+	return !n.Loose && strings.IndexByte(clean, '%') < 0
+}
+
+func (n Normalizer) appendCanonical(dst []byte, clean string) []byte {
+	if !n.Loose {
+		return appendNormalEscapes(dst, clean)
+	}
+	if scheme := clean[:schemeLen(clean)]; strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https") {
+		clean = strings.TrimPrefix(clean[len(scheme):], "://")
+	}
+	start, page := len(dst), before(clean, '?')
+	dst = appendNormalEscapes(dst, strings.TrimSuffix(page, "/"))
+	dst = appendNormalEscapes(dst, clean[len(page):])
+	for i := start; i < len(dst); i++ {
+		if dst[i]-'A' < 26 {
+			dst[i] |= 0x20
+		}
+	}
+	return dst
+}
+
+// appendNormalEscapes appends s with its escapes in upper case, and those of
+// unreserved characters decoded (RFC 3986, section 6.2.2).
+func appendNormalEscapes(dst []byte, s string) []byte {
+	for {
+		i := strings.IndexByte(s, '%')
+		if i < 0 {
+			return append(dst, s...)
+		}
+		c, ok := escapeAt(s, i)
+		if !ok {
+			// Decoding after a stray % could forge an escape: %%32F is not %2F.
+			return append(dst, s...)
+		}
+		dst, s = append(dst, s[:i]...), s[i+3:]
+		if isLetter(c) || isDigit(c) || strings.IndexByte("-._~", c) >= 0 {
+			dst = append(dst, c)
+		} else {
+			dst = appendPercent(dst, c)
+		}
+	}
+}
