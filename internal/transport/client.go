@@ -1,0 +1,203 @@
+// Package transport makes single HTTP exchanges for a crawl. It follows no
+// redirect and retries no failure. It decides which addresses a request may
+// reach and which secrets it carries, and it answers for local folders as a
+// static host would.
+package transport
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"io"
+	"io/fs"
+	"net"
+	"net/http"
+	"net/http/cookiejar"
+	"net/netip"
+	"net/url"
+	"strings"
+	"time"
+
+	"golang.org/x/net/publicsuffix"
+
+	"github.com/pipecrawl/pipecrawl/urlx"
+)
+
+// Options configure a Client. The zero value works.
+type Options struct {
+	UserAgent string
+	// Header goes only to trusted origins. There it overrides the defaults,
+	// Host and User-Agent included, and its cookies join the jar's.
+	Header http.Header
+	// Jar keeps cookies. Nil means a new jar.
+	Jar http.CookieJar
+	// Proxy is an http, https, socks5 or socks5h proxy for every target,
+	// loopback included. Nil means the usual proxy variables.
+	Proxy *url.URL
+	// TLS is the client's TLS configuration. Nil verifies certificates.
+	TLS *tls.Config
+	// Timeout bounds the making of a connection: lookup, dial and handshakes.
+	Timeout time.Duration
+	// PerHost and Concurrency size the pool of idle connections.
+	PerHost, Concurrency int
+	// Folders maps a base URL, which ends in "/", to the files served under it.
+	Folders map[string]fs.FS
+	// Base replaces the Client's own connections. Headers, cookies and folders
+	// still apply, but only the text of a host is judged: a name is Public.
+	Base http.RoundTripper
+	// Lookup replaces the system's resolver.
+	Lookup func(ctx context.Context, host string) ([]netip.Addr, error)
+	// Dial replaces net.Dialer. It is always given an IP address and a port,
+	// and the connection counts as being in that address's zone.
+	Dial func(ctx context.Context, network, addr string) (net.Conn, error)
+}
+
+// A Request is what Do sends.
+type Request struct {
+	Method string      // empty means GET
+	URL    string      // serialised as urlx does, without userinfo
+	Header http.Header // overrides every other header; may be nil
+	Body   io.Reader   // may be nil
+	Reach  urlx.Zone   // where the request may go
+}
+
+// A Client makes exchanges. It is safe for concurrent use.
+type Client struct {
+	defaults http.Header
+	header   http.Header
+	trusted  trustSet
+	jar      http.CookieJar
+	folders  folders
+	base     http.RoundTripper
+	dialer   *dialer
+	pool     *pool
+}
+
+// New returns a Client, which the caller must close.
+func New(o Options) *Client {
+	o.Timeout = cmp.Or(o.Timeout, 30*time.Second)
+	c := &Client{
+		defaults: defaultHeader(o.UserAgent),
+		header:   http.Header{},
+		jar:      o.Jar,
+		folders:  newFolders(o.Folders),
+		base:     o.Base,
+		dialer:   newDialer(o),
+	}
+	for name, values := range o.Header {
+		for _, v := range values {
+			c.header.Add(name, v)
+		}
+	}
+	if c.jar == nil {
+		c.jar, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // never fails
+	}
+	c.pool = newPool(c.dialer.connect, cmp.Or(o.Concurrency, 64), cmp.Or(o.PerHost, 4))
+	return c
+}
+
+// Do makes one exchange and reports the zone that answered. The caller must
+// close the body, which is as the server sent it: see Decode. The response's
+// Request is the request as sent. Classify explains an error.
+func (c *Client) Do(ctx context.Context, r Request) (resp *http.Response, from urlx.Zone, err error) {
+	if ctx.Err() != nil {
+		return nil, 0, context.Cause(ctx)
+	}
+	origin := urlx.Origin(r.URL)
+	scheme, host, _ := strings.Cut(origin, "://")
+	if scheme != "http" && scheme != "https" {
+		return nil, 0, &failure{kind: "protocol", message: "not an http or https URL"}
+	}
+	path, query, hasQuery := strings.Cut(urlx.Target(r.URL), "?")
+	req := (&http.Request{
+		Method: cmp.Or(r.Method, http.MethodGet),
+		URL:    &url.URL{Scheme: scheme, Host: host, Path: unescape(path), RawPath: path, RawQuery: query, ForceQuery: hasQuery},
+		Proto:  "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
+		Host: host,
+	}).WithContext(ctx)
+	// Cookies match the path as it is written, not as it decodes.
+	site := &url.URL{Scheme: scheme, Host: host, Path: path}
+	c.setHeader(req, origin, r.Header, c.jar.Cookies(site))
+	setBody(req, r.Body)
+
+	if resp, err = c.folders.answer(req, origin, r.Reach); resp != nil || err != nil {
+		from = urlx.Folder
+	} else {
+		resp, from, err = c.send(req, origin, r.Reach)
+	}
+	if err != nil {
+		return nil, 0, err
+	}
+	resp.Request = req
+	if resp.StatusCode == http.StatusSwitchingProtocols {
+		// This body is the bare connection, which no context interrupts.
+		_ = resp.Body.Close()
+		resp.Body = http.NoBody
+	}
+	if len(resp.Header["Set-Cookie"]) > 0 {
+		c.jar.SetCookies(site, resp.Cookies())
+	}
+	return resp, from, nil
+}
+
+// Close closes every connection and ends every dial and lookup. It leaves
+// Options.Base alone.
+func (c *Client) Close() {
+	c.dialer.stop()
+	c.pool.close()
+}
+
+func (c *Client) send(req *http.Request, origin string, reach urlx.Zone) (*http.Response, urlx.Zone, error) {
+	c.keepPath(req)
+	if c.base == nil {
+		return c.pool.roundTrip(req, origin, reach)
+	}
+	zone := textZone(origin)
+	if zone&reach == 0 {
+		return nil, 0, refusal(req.URL.Hostname(), zone)
+	}
+	resp, err := c.base.RoundTrip(req)
+	if err == nil && resp.Body == nil {
+		resp.Body = http.NoBody // http.Client allows a RoundTripper this
+	}
+	return resp, zone, err
+}
+
+// keepPath makes the path go out byte for byte where net/url would escape it
+// anew. Other URLs stay without Opaque, so that their String method works.
+func (c *Client) keepPath(req *http.Request) {
+	u := req.URL
+	intact := u.EscapedPath() == u.RawPath
+	switch {
+	case intact && req.Host == u.Host:
+	case u.Scheme == "http" && c.base == nil && c.dialer.forwards(u):
+		// A proxy needs the whole URL, and not with the Host header's name in it.
+		u.Opaque = "//" + u.Host + u.RawPath
+	case intact:
+	case strings.HasPrefix(u.RawPath, "//"):
+		// Opaque would take the first segment for a host.
+		u.Opaque = "//" + req.Host + u.RawPath
+	default:
+		u.Opaque = u.RawPath
+	}
+}
+
+func setBody(req *http.Request, body io.Reader) {
+	if sized, ok := body.(interface{ Len() int }); ok {
+		if req.ContentLength = int64(sized.Len()); req.ContentLength == 0 {
+			return
+		}
+	}
+	if body != nil {
+		req.Body = io.NopCloser(body)
+	}
+}
+
+// unescape decodes a path's percent escapes. A path with a stray percent sign
+// is taken literally.
+func unescape(path string) string {
+	if decoded, err := url.PathUnescape(path); err == nil {
+		return decoded
+	}
+	return path
+}

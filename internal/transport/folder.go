@@ -1,0 +1,188 @@
+package transport
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/pipecrawl/pipecrawl/urlx"
+)
+
+// InFolder reports whether u is under the base URL of one of Options.Folders.
+func (c *Client) InFolder(u string) bool {
+	return len(c.folders) > 0 && c.folders.holding(urlx.Origin(u), urlx.Path(u)) != nil
+}
+
+// File returns the name of the file that answers urlPath, which is
+// percent-encoded, has no query and is relative to the folder's base. For a
+// directory it is the index page, with or without the final slash.
+func File(fsys fs.FS, urlPath string) (name string, ok bool) {
+	m, _ := locate(fsys, urlPath)
+	return m.name, m.info != nil
+}
+
+type folder struct {
+	origin string
+	dir    string // the base's path, without its final slash
+	files  fs.FS
+}
+
+// folders has the longest base first, so that the innermost folder answers.
+type folders []folder
+
+func newFolders(bases map[string]fs.FS) folders {
+	var all folders
+	for base, files := range bases {
+		all = append(all, folder{urlx.Origin(base), strings.TrimSuffix(urlx.Path(base), "/"), files})
+	}
+	slices.SortFunc(all, func(a, b folder) int { return len(b.dir) - len(a.dir) })
+	return all
+}
+
+func (all folders) holding(origin, urlPath string) *folder {
+	for i, f := range all {
+		if rest, ok := strings.CutPrefix(urlPath, f.dir); ok && f.origin == origin && (rest == "" || rest[0] == '/') {
+			return &all[i]
+		}
+	}
+	return nil
+}
+
+// answer returns neither a response nor an error if req is for the network.
+func (all folders) answer(req *http.Request, origin string, reach urlx.Zone) (*http.Response, error) {
+	if !slices.ContainsFunc(all, func(f folder) bool { return f.origin == origin }) {
+		return nil, nil
+	}
+	f := all.holding(origin, req.URL.RawPath)
+	local := f != nil || underLocalhost(req.URL.Hostname())
+	allowed := reach&urlx.Folder != 0
+	switch {
+	case local && !allowed:
+		return nil, refusal(req.URL.Hostname(), urlx.Folder)
+	case f != nil:
+		return f.serve(req)
+	case local || allowed && req.URL.RawPath == "/robots.txt":
+		return respond(http.StatusNotFound), nil
+	}
+	return nil, nil
+}
+
+func (f *folder) serve(req *http.Request) (*http.Response, error) {
+	if req.Method != http.MethodGet && req.Method != http.MethodHead {
+		return respond(http.StatusMethodNotAllowed), nil
+	}
+	urlPath := req.URL.RawPath
+	m, err := locate(f.files, urlPath[len(f.dir):])
+	switch {
+	case err != nil:
+		return nil, unreadable(m.name, err)
+	case m.info == nil:
+		return respond(http.StatusNotFound), nil
+	case m.index && !strings.HasSuffix(urlPath, "/"):
+		// With the origin, a path that starts with "//" is not taken for a host.
+		location := f.origin + urlPath + "/"
+		if req.URL.ForceQuery {
+			location += "?" + req.URL.RawQuery
+		}
+		resp := respond(http.StatusMovedPermanently)
+		resp.Header.Set("Location", location)
+		return resp, nil
+	}
+	return f.serveFile(req, m)
+}
+
+func (f *folder) serveFile(req *http.Request, m match) (*http.Response, error) {
+	resp := respond(http.StatusOK)
+	// Without a time there is no validator: size alone would hide most edits.
+	if modified := m.info.ModTime(); !modified.IsZero() {
+		etag := fmt.Sprintf(`"%x-%x"`, m.info.Size(), modified.UnixNano())
+		if strings.Contains(req.Header.Get("If-None-Match"), etag) {
+			resp = respond(http.StatusNotModified)
+		}
+		resp.Header.Set("Etag", etag)
+		resp.Header.Set("Last-Modified", modified.UTC().Format(http.TimeFormat))
+	}
+	if resp.StatusCode == http.StatusNotModified {
+		return resp, nil
+	}
+	resp.ContentLength = m.info.Size()
+	resp.Header.Set("Content-Length", strconv.FormatInt(resp.ContentLength, 10))
+	resp.Header.Set("Content-Type", contentType(m.name))
+	if req.Method == http.MethodGet {
+		file, err := f.files.Open(m.name)
+		if err != nil {
+			return nil, unreadable(m.name, err)
+		}
+		resp.Body = fileBody{file, m.name}
+	}
+	return resp, nil
+}
+
+// A match is the file that answers a path. Its info is nil if there is none.
+type match struct {
+	name  string
+	info  fs.FileInfo
+	index bool // it is the index page of the directory that the path names
+}
+
+// locate finds a regular file without opening any, since opening a FIFO blocks.
+func locate(fsys fs.FS, urlPath string) (match, error) {
+	name := path.Clean("./" + unescape(urlPath))
+	if !fs.ValidPath(name) {
+		return match{}, nil
+	}
+	suffixes := []string{"", ".html", "/index.html", "/index.htm"}
+	if name == "." || strings.HasSuffix(urlPath, "/") {
+		suffixes = suffixes[2:]
+	}
+	for _, suffix := range suffixes {
+		candidate := strings.TrimPrefix(name+suffix, "./")
+		info, err := fs.Stat(fsys, candidate)
+		if err == nil && info.Mode().IsRegular() {
+			return match{candidate, info, strings.HasPrefix(suffix, "/")}, nil
+		}
+		// A bad name, a dangling link and a link out of the folder fail in many
+		// ways, which all mean that there is no such file. These do not.
+		for _, fault := range []error{fs.ErrPermission, syscall.EIO, syscall.EMFILE, syscall.ENFILE} {
+			if errors.Is(err, fault) {
+				return match{name: candidate}, err
+			}
+		}
+	}
+	return match{}, nil
+}
+
+func respond(status int) *http.Response {
+	return &http.Response{
+		Status:     strconv.Itoa(status) + " " + http.StatusText(status),
+		StatusCode: status,
+		Proto:      "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
+		Header: http.Header{},
+		Body:   http.NoBody,
+	}
+}
+
+// A fileBody marks its errors as a file's.
+type fileBody struct {
+	fs.File
+	name string
+}
+
+func (b fileBody) Read(p []byte) (int, error) {
+	n, err := b.File.Read(p)
+	if err != nil && err != io.EOF {
+		err = unreadable(b.name, err)
+	}
+	return n, err
+}
+
+func unreadable(name string, err error) error {
+	return &failure{kind: "file", message: "cannot read " + name + ": " + rootCause(err).Error()}
+}
