@@ -8,21 +8,21 @@ import (
 )
 
 // element records what the current start tag contributes to the Doc.
-func (s *Scanner) element(space namespace) {
+func (s *Scanner) element(ns namespace) {
 	t := &s.tag
 	if s.opt.Anchors && s.nesting.templates == 0 {
 		s.addAnchor("id")
-		if t.atom == atom.A && space == spaceHTML {
+		if t.atom == atom.A && ns == nsHTML {
 			s.addAnchor("name")
 		}
 	}
-	switch space {
-	case spaceHTML:
+	switch ns {
+	case nsHTML:
 		s.htmlElement()
 		if s.opt.Assets {
 			s.htmlAsset()
 		}
-	case spaceSVG:
+	case nsSVG:
 		s.svgElement()
 	}
 	if s.opt.Assets {

@@ -5,9 +5,9 @@ import "golang.org/x/net/html/atom"
 type namespace uint8
 
 const (
-	spaceHTML namespace = iota
-	spaceSVG
-	spaceMath
+	nsHTML namespace = iota
+	nsSVG
+	nsMath
 )
 
 // maxDepth bounds the search for the element that an end tag closes.
@@ -25,13 +25,13 @@ type nesting struct {
 type openElement struct {
 	name      []byte
 	atom      atom.Atom
-	space     namespace
+	ns        namespace
 	holdsHTML bool // an integration point: its children are HTML again
 	inert     bool
 }
 
-func (e openElement) foreign() bool  { return e.space != spaceHTML && !e.holdsHTML }
-func (e openElement) template() bool { return e.space == spaceHTML && e.atom == atom.Template }
+func (e openElement) foreign() bool  { return e.ns != nsHTML && !e.holdsHTML }
+func (e openElement) template() bool { return e.ns == nsHTML && e.atom == atom.Template }
 
 func (n *nesting) top() openElement {
 	if len(n.open) == 0 {
@@ -45,13 +45,13 @@ func (n *nesting) top() openElement {
 func (n *nesting) place(t *tag) namespace {
 	if len(n.open) > 0 {
 		switch top := n.top(); {
-		case top.space == spaceMath && top.atom == atom.AnnotationXml:
+		case top.ns == nsMath && top.atom == atom.AnnotationXml:
 			if top.foreign() && t.atom != atom.Svg && !breaksOut(t) {
-				return spaceMath
+				return nsMath
 			}
-		case top.space == spaceMath && (t.atom == atom.Mglyph || t.atom == atom.Malignmark),
+		case top.ns == nsMath && (t.atom == atom.Mglyph || t.atom == atom.Malignmark),
 			top.foreign() && !breaksOut(t):
-			return top.space
+			return top.ns
 		}
 		if breaksOut(t) {
 			n.leaveForeign()
@@ -59,19 +59,19 @@ func (n *nesting) place(t *tag) namespace {
 	}
 	switch t.atom {
 	case atom.Svg:
-		return spaceSVG
+		return nsSVG
 	case atom.Math:
-		return spaceMath
+		return nsMath
 	}
-	return spaceHTML
+	return nsHTML
 }
 
 // push opens the element of a start tag, if it is one to track.
-func (n *nesting) push(t *tag, space namespace) {
-	if space == spaceHTML && t.atom != atom.Template && (len(n.open) == 0 || n.top().template() || void(t.atom)) {
+func (n *nesting) push(t *tag, ns namespace) {
+	if ns == nsHTML && t.atom != atom.Template && (len(n.open) == 0 || n.top().template() || void(t.atom)) {
 		return
 	}
-	e := openElement{name: t.name, atom: t.atom, space: space, holdsHTML: holdsHTML(t, space)}
+	e := openElement{name: t.name, atom: t.atom, ns: ns, holdsHTML: holdsHTML(t, ns)}
 	if e.template() {
 		n.templates++
 		if e.inert = !t.says("shadowrootmode", "open", "closed"); e.inert {
@@ -113,14 +113,14 @@ func (n *nesting) leaveForeign() {
 	}
 }
 
-func holdsHTML(t *tag, space namespace) bool {
+func holdsHTML(t *tag, ns namespace) bool {
 	switch t.atom {
 	case atom.Desc, atom.Foreignobject, atom.Title:
-		return space == spaceSVG
+		return ns == nsSVG
 	case atom.Mi, atom.Mn, atom.Mo, atom.Ms, atom.Mtext:
-		return space == spaceMath
+		return ns == nsMath
 	case atom.AnnotationXml:
-		return space == spaceMath && t.says("encoding", "text/html", "application/xhtml+xml")
+		return ns == nsMath && t.says("encoding", "text/html", "application/xhtml+xml")
 	}
 	return false
 }

@@ -118,7 +118,7 @@ func (s *Scanner) markup(i int) int {
 		return end
 	case hasPrefix(rest, "<!--"):
 		return commentEnd(b, i)
-	case hasPrefix(rest, "<![CDATA[") && (s.opt.XML || s.nesting.top().space != spaceHTML):
+	case hasPrefix(rest, "<![CDATA[") && (s.opt.XML || s.nesting.top().ns != nsHTML):
 		start := i + len("<![CDATA[")
 		end := indexString(b, start, "]]>")
 		s.characters(start, end, false)
@@ -136,16 +136,16 @@ func (s *Scanner) markup(i int) int {
 func (s *Scanner) startTag(i int) int {
 	t := &s.tag
 	s.textOf = 0
-	space := s.nesting.place(t)
+	ns := s.nesting.place(t)
 	if s.nesting.inert == 0 {
-		s.element(space)
+		s.element(ns)
 	}
-	if t.selfClosing && (s.opt.XML || space != spaceHTML) {
+	if t.selfClosing && (s.opt.XML || ns != nsHTML) {
 		s.endText()
 		return i
 	}
-	s.nesting.push(t, space)
-	if s.opt.XML || space != spaceHTML {
+	s.nesting.push(t, ns)
+	if s.opt.XML || ns != nsHTML {
 		return i
 	}
 	end := rawTextEnd(s.src, i, t.atom)
