@@ -81,10 +81,13 @@ func leadingURL(row string) (string, error) {
 	return "", errUnclear
 }
 
-// pickCell splits a row and returns its one URL. A cell with a scheme goes
+// pickCell splits a row and returns its one URL.
+func pickCell(row string) (string, error) { return onlyURL(row, split(row, separatorOf(row))) }
+
+// onlyURL returns the one URL among a row's cells. A cell with a scheme goes
 // before one that only looks like a host, as "Node.js" does.
-func pickCell(row string) (string, error) {
-	urls := slices.DeleteFunc(split(row, separatorOf(row)), func(cell string) bool { return !isURL(cell) })
+func onlyURL(row string, cells []string) (string, error) {
+	urls := slices.DeleteFunc(cells, func(cell string) bool { return !isURL(cell) })
 	if slices.ContainsFunc(urls, hasScheme) {
 		urls = slices.DeleteFunc(urls, func(cell string) bool { return !hasScheme(cell) })
 	}

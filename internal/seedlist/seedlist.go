@@ -51,11 +51,12 @@ func Read(r io.Reader) iter.Seq2[string, error] {
 				yield("", fmt.Errorf("reading line %d: %w", n, err))
 				return
 			}
+			first := !l.begun
 			seed, err := l.seed(line)
 			if err != nil {
 				err = &LineError{n, err}
 			}
-			if !started && title == nil && errors.Is(err, errNoURL) {
+			if first && errors.Is(err, errNoURL) {
 				title = err
 			} else if seed != "" || err != nil {
 				started = true
@@ -73,6 +74,7 @@ func Read(r io.Reader) iter.Seq2[string, error] {
 // A list is what the lines so far have shown about those to come.
 type list struct {
 	table  *table // set by a header row
+	begun  bool   // whether a row has come
 	seeded bool   // whether a seed was found, after which no header can come
 }
 
@@ -82,6 +84,7 @@ func (l *list) seed(line []byte) (string, error) {
 		return "", fmt.Errorf("longer than %d MiB", maxLine>>20)
 	}
 	if record := bytes.TrimFunc(line, isBlank); l.table == nil && bytes.HasPrefix(record, []byte("{")) {
+		l.begun, l.seeded = true, true
 		return recordSeed(record)
 	}
 	if len(line) > maxRow {
@@ -110,15 +113,20 @@ func (l *list) cell(row string) (cell string, err error) {
 	if content == "" {
 		return "", nil
 	}
-	comment := content[0] == '#'
+	// In "#,url" the mark is the name of a column.
+	if content[0] == '#' && strings.IndexAny(content, separators+`"`) != 1 {
+		return "", nil
+	}
+	first := !l.begun
+	l.begun = true
 	if !l.seeded {
-		if t, ok := header(row); ok && (!comment || !strings.HasPrefix(content, "# ") && t != nil && t.column > 0) {
+		if t, ok := header(row, first); ok {
 			l.table = t
 			return "", nil
 		}
 	}
 	switch {
-	case comment:
+	case content[0] == '#':
 		return "", nil
 	case l.table != nil:
 		cell, err = l.table.cell(row)

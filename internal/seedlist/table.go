@@ -15,18 +15,22 @@ const separators = "\t,;"
 type table struct {
 	separator rune
 	width     int
-	column    int // of the URLs, from 0
+	column    int // of the URLs, from 0; -1 if the header does not say
 }
 
-// header reports whether row is a header: it has no URL, and names a column of
-// them. The table is nil for a single column.
-func header(row string) (*table, bool) {
+// header reports whether row is a header: it has no URL, and either names a
+// column of them or is the first row and has cells in a way that prose has not.
+// The table is nil for a single column.
+func header(row string, first bool) (*table, bool) {
 	var t *table
 	best := 0
 	for _, separator := range separators {
 		cells := split(row, separator)
 		if slices.ContainsFunc(cells, func(cell string) bool { return isURL(cell) || strings.Contains(cell, "://") }) {
 			return nil, false
+		}
+		if first && t == nil && len(cells) > 1 && cells[1] != "" && !strings.Contains(row, string(separator)+" ") {
+			t = &table{separator, len(cells), -1}
 		}
 		for i, cell := range cells {
 			if rank := nameRank(cell); rank > best || rank > 0 && rank == best && len(cells) > t.width {
@@ -66,8 +70,14 @@ func nameRank(name string) int {
 // cell returns the URL in a row of the table.
 func (t *table) cell(row string) (string, error) {
 	cells := split(row, t.separator)
+	if len(cells) == 1 {
+		return find(row)
+	}
 	if len(cells) > t.width && slices.ContainsFunc(cells[t.width:], func(cell string) bool { return cell != "" }) {
 		return "", fmt.Errorf("has more cells than the header; put quotes around a cell that holds %q", t.separator)
+	}
+	if t.column < 0 {
+		return onlyURL(row, cells)
 	}
 	if t.column < len(cells) {
 		if cell := uncomment(cells[t.column]); isURL(cell) {
