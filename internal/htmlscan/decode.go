@@ -68,8 +68,8 @@ func encodingOf(body []byte, contentType string) (encoding.Encoding, string) {
 }
 
 // declared returns the first encoding that a meta element names, or nil. It
-// shows DetermineEncoding one tag at a time, because that stops at 1024 bytes,
-// and takes about as long over them as Scan takes over a whole page.
+// shows DetermineEncoding one tag at a time, because that stops at 1024 bytes
+// and allocates for every tag on its way.
 func declared(b []byte) (encoding.Encoding, string) {
 	t := tag{attrs: make([]attr, 0, 8)}
 	for i := skim(b, 0); i+1 < len(b); i = skim(b, i) {
