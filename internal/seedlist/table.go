@@ -90,7 +90,7 @@ func (t *table) cell(row string) (string, error) {
 // split returns the trimmed and unquoted cells of a row.
 func split(row string, separator rune) []string {
 	cells := strings.Split(row, string(separator))
-	if strings.Contains(row, `"`) {
+	if slices.ContainsFunc(cells, needsParser) {
 		r := csv.NewReader(strings.NewReader(row))
 		r.Comma, r.LazyQuotes, r.TrimLeadingSpace = separator, true, separator != '\t'
 		if quoted, err := r.Read(); err == nil {
@@ -101,4 +101,11 @@ func split(row string, separator rune) []string {
 		cells[i], _ = unquote(strings.TrimFunc(cell, isBlank))
 	}
 	return cells
+}
+
+// needsParser reports whether a piece of a row has quotes other than one pair
+// around it. Most rows have none, and a csv.Reader is costly to make.
+func needsParser(piece string) bool {
+	n := strings.Count(piece, `"`)
+	return n > 0 && (n != 2 || piece[0] != '"' || piece[len(piece)-1] != '"')
 }
