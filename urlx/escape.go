@@ -119,26 +119,26 @@ func unescape(s string) string {
 }
 
 // A query holds no # of its own, so each match is the work of the encoder.
-var characterReference = regexp.MustCompile(`&%23(\d+);`)
+var characterReference = regexp.MustCompile(`&#(\d+);`)
 
 // appendQueryIn appends an http(s) query in the charset enc.
 func appendQueryIn(dst []byte, query string, enc encoding.Encoding) []byte {
 	if enc == nil || span(query, escOpaque) == len(query) {
 		return appendEscaped(dst, query, escQuery)
 	}
-	// The ? shows up charsets that do not extend ASCII: UTF-16 pages use UTF-8.
+	// The ?? shows up charsets that do not extend ASCII: UTF-16 pages use UTF-8.
+	// Going through runes turns invalid bytes into U+FFFD.
 	encoded, err := encoding.HTMLEscapeUnsupported(enc.NewEncoder()).String(string([]rune("??" + query)))
 	encoded, extendsASCII := strings.CutPrefix(encoded, "??")
 	if err != nil || !extendsASCII {
 		return appendEscaped(dst, query, escQuery)
 	}
-	var escaped []byte
-	for _, c := range []byte(encoded) {
+	for _, c := range []byte(characterReference.ReplaceAllString(encoded, "%26%23${1}%3B")) {
 		if classes[c]&escQuery != 0 {
-			escaped = appendPercent(escaped, c)
+			dst = appendPercent(dst, c)
 		} else {
-			escaped = append(escaped, c)
+			dst = append(dst, c)
 		}
 	}
-	return append(dst, characterReference.ReplaceAll(escaped, []byte("%26%23${1}%3B"))...)
+	return dst
 }

@@ -43,6 +43,9 @@ func NewBase(url string) Base {
 // Resolve returns the serialised URL that ref stands for, with its fragment.
 // The result shares no memory with ref. An error says what is wrong, and does
 // not repeat ref.
+//
+// Unlike the standard, it refuses more than 2 KiB of host and userinfo, or
+// before the query of a URL such as ftp://, whose path is not http(s) or opaque.
 func (b *Base) Resolve(ref string) (string, error) {
 	var buf [256]byte
 	u, err := b.AppendResolve(buf[:0], ref)
@@ -205,28 +208,4 @@ func appendOpaque(dst []byte, rest string) []byte {
 	dst = appendEscaped(dst, path, escOpaque)
 	dst = appendEscaped(dst, target[len(path):], escOtherQuery)
 	return appendEscaped(dst, rest[len(target):], escFragment)
-}
-
-// appendParsed resolves ref with the full parser.
-func (b *Base) appendParsed(dst []byte, ref string) ([]byte, error) {
-	// An http(s) base gets here only with another scheme, on which it has no bearing.
-	if b.scheme != "" || b.url == "" {
-		return appendHref(dst, whatwg.Parse, ref)
-	}
-	if b.parsed == nil {
-		parsed, err := whatwg.Parse(b.url)
-		if err != nil {
-			return appendHref(dst, whatwg.Parse, ref)
-		}
-		b.parsed = parsed
-	}
-	return appendHref(dst, b.parsed.Parse, ref)
-}
-
-func appendHref(dst []byte, parse func(string) (*whatwg.Url, error), ref string) ([]byte, error) {
-	u, err := parse(ref)
-	if err != nil {
-		return nil, explain(err)
-	}
-	return append(dst, u.Href(false)...), nil
 }

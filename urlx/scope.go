@@ -22,8 +22,8 @@ const (
 )
 
 // A Scope is the set of http(s) URLs that a crawl may follow. It is safe for
-// concurrent use. It keeps 11 to 22 bytes for each root, and Contains takes no
-// lock and no longer for many roots than for one.
+// concurrent use. It keeps 11 to 22 bytes for each root, and with ScopeDomain
+// for each host met inside. Contains does the same work for many roots as for one.
 type Scope struct {
 	mode  ScopeMode
 	fixed bool   // made from prefixes
@@ -91,10 +91,9 @@ func (s *Scope) Contains(u string) bool {
 // find looks for a root at or above u. If there is none, hash is what u would have as a root.
 func (s *Scope) find(u string) (hash uint64, found bool) {
 	if s.mode == ScopeDomain {
-		hash = xxh3.HashStringSeed(domain(Hostname(u)), s.salt)
-	} else {
-		hash = xxh3.HashStringSeed(strings.TrimPrefix(Host(u), "www."), s.salt)
+		return s.findDomain(Hostname(u))
 	}
+	hash = xxh3.HashStringSeed(strings.TrimPrefix(Host(u), "www."), s.salt)
 	if found = s.roots.has(hash); found || s.mode != ScopePath {
 		return hash, found
 	}
@@ -111,6 +110,19 @@ func (s *Scope) find(u string) (hash uint64, found bool) {
 		}
 	}
 	return hash, false
+}
+
+// findDomain remembers the hosts that it finds, as the public suffix list is slow.
+func (s *Scope) findDomain(hostname string) (hash uint64, found bool) {
+	host := xxh3.HashStringSeed(hostname, s.salt)
+	if s.roots.has(host) {
+		return host, true
+	}
+	hash = xxh3.HashStringSeed(domain(hostname), s.salt)
+	if found = s.roots.has(hash); found {
+		s.roots.add(host)
+	}
+	return hash, found
 }
 
 // domain returns the registrable domain of a host, or the host if it has none.

@@ -8,7 +8,7 @@ import (
 // The parts of a URL are its directories or its parameters. A run of parts is
 // repetitive when at most half of them are distinct.
 const (
-	trapRun    = 8  // the repetitive run that ends a growing URL; three links that extend every page then give 3,280 pages
+	trapRun    = 8  // the repetitive run that ends a growing URL; three links that extend every page then give under 3,700 pages
 	warningRun = 4  // the repetitive run that shows the linking page to be on the way there
 	certainRun = 16 // the run that is a trap from any page, when at most a quarter is distinct
 	maxParts   = 64 // only so many of the last parts are compared
@@ -107,11 +107,11 @@ func extends(s, from string, sep byte) bool {
 	return last.longest >= warningRun && next.parts > last.parts && next.repeats > last.repeats
 }
 
-// A repetition describes the repetitive runs in a list of parts.
+// A repetition describes a list of parts.
 type repetition struct {
 	parts   int  // the length of the list
-	longest int  // the length of the longest run
-	repeats int  // the most parts in one run that repeat an earlier one
+	longest int  // the length of the longest repetitive run
+	repeats int  // how many parts repeat another
 	certain bool // see certainRun
 }
 
@@ -127,6 +127,9 @@ func measure(s string, sep byte) repetition {
 		for twin[i] = i - 1; twin[i] >= 0 && parts[twin[i]] != parts[i]; {
 			twin[i]--
 		}
+		if twin[i] >= 0 {
+			r.repeats++
+		}
 	}
 	for start := range n {
 		distinct := 0
@@ -135,7 +138,7 @@ func measure(s string, sep byte) repetition {
 				distinct++
 			}
 			if run := i - start + 1; run >= 2*distinct {
-				r.longest, r.repeats = max(r.longest, run), max(r.repeats, run-distinct)
+				r.longest = max(r.longest, run)
 				r.certain = r.certain || run >= max(certainRun, 4*distinct)
 			}
 		}
