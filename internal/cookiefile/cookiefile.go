@@ -10,6 +10,7 @@ import (
 	"net/http/cookiejar"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -50,13 +51,13 @@ func Load(r io.Reader) (http.CookieJar, error) {
 	return jar, nil
 }
 
-// spaced matches a line whose tabs have become spaces. Only the value may hold one.
+// spaced matches a line whose fields are set apart by runs of spaces or tabs.
 var spaced = regexp.MustCompile(`^(\S+)\s+(\S+)\s+(\S+)\s+(\S+)\s+(\S+)\s+(\S+)\s*(.*)$`)
 
 func parse(line string) (host string, cookie *http.Cookie, err error) {
 	// An empty value's tab was trimmed with the line.
 	f := strings.Split(line+"\t", "\t")
-	if len(f) != 7 && len(f) != 8 {
+	if len(f) != 7 && len(f) != 8 || slices.Contains(f[:4], "") {
 		if f = spaced.FindStringSubmatch(line); f == nil {
 			return "", nil, errors.New("want 7 fields between tabs: domain, subdomains, path, secure, expiry, name and value")
 		}

@@ -80,6 +80,8 @@ func (r *resolver) ask(host string) answer {
 		}
 	case err == nil || dnsErr != nil && dnsErr.IsNotFound:
 		a.err = &net.DNSError{Name: host, Err: "no such host", IsNotFound: true}
+	case ctx.Err() != nil:
+		return answer{err: ctx.Err()}
 	case dnsErr != nil:
 		return answer{err: err}
 	default:

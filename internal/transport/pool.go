@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/pipecrawl/pipecrawl/urlx"
@@ -22,9 +23,10 @@ const maxIdleTime = time.Minute
 type pool struct {
 	connect connectFunc
 	maxIdle int
+	closed  atomic.Bool
 
 	mu       sync.Mutex
-	byOrigin map[string][]*conn // every open connection; nil once closed
+	byOrigin map[string][]*conn // every open connection
 	idle     list.List          // those without users, longest idle first
 }
 
@@ -72,7 +74,7 @@ func (p *pool) roundTrip(req *http.Request, origin string, reach urlx.Zone) (*ht
 				c.proven = true
 				p.mu.Unlock()
 			}
-			resp.Body = &pooledBody{ReadCloser: resp.Body, pool: p, conn: c}
+			resp.Body = &pooledBody{ReadCloser: resp.Body, ctx: req.Context(), pool: p, conn: c}
 			return resp, c.zones & -c.zones, nil // of several zones, the least trusted
 		}
 		p.release(c)
@@ -123,7 +125,7 @@ func (p *pool) open(req *http.Request, origin string, reach urlx.Zone) (*conn, e
 	}
 	c := &conn{ClientConn: cc, origin: origin, zones: zones, users: 1}
 	p.mu.Lock()
-	closed := p.byOrigin == nil
+	closed := p.closed.Load()
 	if !closed {
 		p.byOrigin[origin] = append(p.byOrigin[origin], c)
 	}
@@ -142,7 +144,7 @@ func (p *pool) release(c *conn) {
 	p.mu.Lock()
 	c.users--
 	switch {
-	case c.users > 0 || p.byOrigin == nil:
+	case c.users > 0 || p.closed.Load():
 	case !c.proven || c.Err() != nil:
 		spent = c
 	default:
@@ -162,6 +164,7 @@ func (p *pool) release(c *conn) {
 
 func (p *pool) close() {
 	p.mu.Lock()
+	p.closed.Store(true)
 	all := p.byOrigin
 	p.byOrigin = nil
 	p.mu.Unlock()
@@ -197,9 +200,24 @@ func closeAll(conns []*conn) {
 // A pooledBody releases its connection when it is closed.
 type pooledBody struct {
 	io.ReadCloser
+	ctx  context.Context
 	pool *pool
 	conn *conn
 	once sync.Once
+}
+
+// Read distrusts an end that comes after we hung up: a server that sees TLS
+// close may finish its response neatly, just before the socket closes.
+func (b *pooledBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	switch {
+	case err == nil:
+	case b.ctx.Err() != nil:
+		err = context.Cause(b.ctx)
+	case b.pool.closed.Load():
+		err = context.Canceled
+	}
+	return n, err
 }
 
 func (b *pooledBody) Close() error {

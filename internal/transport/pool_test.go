@@ -133,7 +133,7 @@ func TestOnlyAStaleConnectionIsTriedAgain(t *testing.T) {
 	}
 }
 
-func TestAbandonedRequestsSpoilNoOthers(t *testing.T) {
+func TestAbandonedBodyIsNeverWhole(t *testing.T) {
 	for _, protocol := range protocols {
 		s := serve(t, protocol, func(w http.ResponseWriter, r *http.Request) {
 			echoTarget(w, r)
