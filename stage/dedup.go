@@ -1,0 +1,61 @@
+package stage
+
+import (
+	"context"
+	"encoding/binary"
+	"sync"
+
+	"github.com/pipecrawl/pipecrawl/urlx"
+)
+
+const dedupSlots = 1 << 16 // 1 MiB
+
+// Dedup marks the links that the store is known to have, to spare it the
+// repeats. It is a cache of fixed size: what it forgets costs the store a
+// look-up, and never costs the crawl a page. The zero value works.
+type Dedup struct {
+	mu   sync.RWMutex
+	keys []urlx.Key
+}
+
+// Process implements [Stage].
+func (s *Dedup) Process(_ context.Context, p *Page) error {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if s.keys == nil {
+		return nil
+	}
+	for i := range p.Links {
+		// A link that keeps the depth may lower the depth that the store has.
+		if l := &p.Links[i]; l.isKeyed() && !l.keepsDepth() {
+			slot, key := s.slot(p, l)
+			l.seen = *slot == key
+		}
+	}
+	return nil
+}
+
+// Remember notes the page's links, once the store has committed them.
+func (s *Dedup) Remember(p *Page) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.keys == nil {
+		s.keys = make([]urlx.Key, dedupSlots)
+	}
+	for i := range p.Links {
+		if l := &p.Links[i]; !l.seen {
+			slot, key := s.slot(p, l)
+			*slot = key
+		}
+	}
+}
+
+// slot returns where the link is remembered, and as what. A link that was
+// skipped, or may go to fewer places, must not pass for one that may be followed.
+func (s *Dedup) slot(p *Page, l *Link) (*urlx.Key, urlx.Key) {
+	key := l.key
+	if l.Skip == "" || l.Skip == SkipRobots {
+		key[0] ^= byte(p.LinkReach(l.URL))
+	}
+	return &s.keys[binary.LittleEndian.Uint32(key[:])%dedupSlots], key
+}

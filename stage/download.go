@@ -1,0 +1,181 @@
+package stage
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/pipecrawl/pipecrawl/internal/sitemap"
+	"github.com/pipecrawl/pipecrawl/internal/transport"
+)
+
+const (
+	// A body beyond smallBody waits for its share of bodyBudget, which bounds
+	// the bytes in flight. It asks once, for all that it may need, so that
+	// bodies cannot hold a part each and wait for one another.
+	smallBody  = 1 << 20
+	bodyBudget = 192 << 20
+
+	// A body that nothing needs is still read if it is this small and quick,
+	// which costs less than a new connection would.
+	spareBody = 64 << 10
+	spareTime = 200 * time.Millisecond
+
+	sniffBytes = 4 << 10
+)
+
+// A download reads one response's body into its page.
+type download struct {
+	*Fetch
+	clock   *clock
+	page    *Page
+	decoded io.Reader
+	size    int64 // of the decoded body, or -1 if it is not known in advance
+	end     error // why reading ended: io.EOF if the body is whole
+	wireErr error // set if the fault was the connection's, not the compression's
+}
+
+func (f *Fetch) download(c *clock, p *Page) error {
+	d := &download{Fetch: f, clock: c, page: p, size: p.Response.ContentLength}
+	p.Bytes = max(d.size, 0)
+	needed := d.needed()
+	sniff := p.succeeded() && (p.ContentType == "" || p.Depth == 0 && maybeSitemap(p.ContentType))
+	if !needed && !sniff && d.size > spareBody {
+		return nil
+	}
+	// An unneeded body can fail its page only if it is certain to be read.
+	optional := !needed && (d.size < 0 || !p.succeeded())
+	if optional && !sniff {
+		c.hurry(spareTime)
+	}
+
+	coding := contentEncoding(p.Response)
+	if coding != "" {
+		d.size = -1
+	}
+	decoded, err := transport.Decode(d, coding)
+	if err != nil {
+		d.end = err
+		return d.finish(0, optional)
+	}
+	defer decoded.Close() //nolint:errcheck // only read from
+	d.decoded = decoded
+
+	if sniff {
+		d.sniff()
+		needed = d.needed()
+	}
+	limit := f.MaxBody
+	switch {
+	case p.sitemap && limit == DefaultMaxBody:
+		limit = sitemap.MaxBytes
+	case !needed:
+		limit = min(limit, spareBody)
+	}
+	d.read(limit + 1)
+	if !needed && d.end == nil {
+		p.body.release()
+		return nil
+	}
+	return d.finish(limit, optional && !needed)
+}
+
+func contentEncoding(resp *http.Response) string {
+	return strings.Join(resp.Header["Content-Encoding"], ",")
+}
+
+// Read reads the body as it is sent.
+func (d *download) Read(b []byte) (int, error) {
+	n, err := d.page.Response.Body.Read(b)
+	if d.KeepWire {
+		d.page.Wire = append(d.page.Wire, b[:n]...)
+		if int64(len(d.page.Wire)) > 2*max(d.MaxBody, sitemap.MaxBytes) {
+			return n, errors.New("it goes on without content")
+		}
+	}
+	if err != nil && err != io.EOF {
+		d.wireErr = err
+	}
+	return n, err
+}
+
+func (d *download) needed() bool {
+	p := d.page
+	if p.succeeded() && (p.IsHTML() || p.sitemap || d.Assets && p.ContentType == "text/css") {
+		return true
+	}
+	return d.Download != nil && d.Download(p)
+}
+
+func maybeSitemap(mediaType string) bool {
+	return strings.HasPrefix(mediaType, "text/") || strings.HasSuffix(mediaType, "xml") ||
+		strings.HasSuffix(mediaType, "gzip") || strings.HasSuffix(mediaType, "octet-stream")
+}
+
+// sniff looks at the start of the body, for what the header does not tell.
+func (d *download) sniff() {
+	p := d.page
+	d.read(sniffBytes)
+	if len(p.body.data) == 0 {
+		return
+	}
+	if p.ContentType == "" {
+		p.ContentType = mediaType(http.DetectContentType(p.body.data))
+	}
+	p.sitemap = p.Depth == 0 && sitemap.Sniff(p.body.data)
+}
+
+// read goes on until the page has limit bytes of the body, or the body ends.
+func (d *download) read(limit int64) {
+	body := &d.page.body
+	if d.end == nil && (d.size < smallBody || limit <= smallBody) {
+		d.end = body.fill(d.decoded, min(limit, smallBody), d.size)
+	}
+	if d.end != nil || limit <= smallBody {
+		return
+	}
+	share := limit
+	if d.size >= 0 {
+		share = min(limit, d.size)
+	}
+	if d.end = d.clock.pause(func() error { return d.budget.Acquire(d.clock.ctx, share) }); d.end != nil {
+		return
+	}
+	body.budget, body.held = d.budget, share
+	d.end = body.fill(d.decoded, limit, d.size)
+	body.keep(int64(len(body.data)))
+}
+
+// finish puts what was read into the record, and says what is wrong with it.
+func (d *download) finish(limit int64, optional bool) error {
+	p := d.page
+	if optional && d.end != io.EOF { //nolint:errorlint // io.Reader promises EOF itself
+		p.body.release()
+		return nil
+	}
+	if int64(len(p.body.data)) > limit {
+		p.body.data, p.Bytes = p.body.data[:limit], limit
+		return &Error{Kind: KindTooLarge, Message: fmt.Sprintf("the body is over the limit of %d bytes", limit)}
+	}
+	p.Bytes = int64(len(p.body.data))
+	switch {
+	case d.end == io.EOF: //nolint:errorlint // as above
+		if p.succeeded() {
+			p.Hash = fmt.Sprintf("%016x", xxh3.Hash(p.body.data))
+		}
+		return nil
+	case d.wireErr == nil:
+		return &Error{Kind: KindBody, Message: "cannot decode the body: " + d.end.Error(), cause: d.end}
+	}
+	err := d.clock.explain(d.wireErr, "the body did not end")
+	if err.Kind != KindTimeout && err.Kind != KindFile {
+		err.Kind, err.Temporary = KindBody, true
+		err.Message = fmt.Sprintf("the body was cut after %d bytes: %s", p.Bytes, err.Message)
+	}
+	return err
+}

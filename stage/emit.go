@@ -1,0 +1,120 @@
+package stage
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strconv"
+)
+
+// Emit encodes the page's record, so that many workers do what would otherwise
+// be left to the one that writes.
+type Emit struct{}
+
+// Process implements [Stage].
+func (Emit) Process(_ context.Context, p *Page) error {
+	p.Line()
+	return nil
+}
+
+// Line returns the record as a line of JSON, with its newline. It is valid
+// until the page goes to another step or is released. Fields that cannot be
+// encoded are left out, and the record gets an error that says so.
+func (p *Page) Line() []byte {
+	if len(p.line) > 0 {
+		return p.line
+	}
+	if p.line == nil {
+		size := 1<<10 + len(p.BodyText) + len(p.Text) + len(p.Markdown)
+		for i := range p.Links {
+			size += len(p.Links[i].URL) + len(`{"url":"","tag":"a","count":10},`)
+		}
+		p.line = obtain(size)
+	}
+	line, err := p.appendJSON(p.line)
+	if err != nil {
+		p.Fail(&Error{Kind: KindStage, Step: "emit", Message: "step emit: " + err.Error(), cause: err})
+		p.Fields, p.Meta = nil, nil
+		line, _ = p.appendJSON(p.line) // nothing else can fail
+	}
+	p.line = append(line, '\n')
+	return p.line
+}
+
+// MarshalJSON returns the record as a crawl writes it.
+func (r Record) MarshalJSON() ([]byte, error) { return r.appendJSON(nil) }
+
+// appendJSON leaves all to encoding/json but the links, which are most of a
+// crawl's output and would take most of its time.
+func (r *Record) appendJSON(dst []byte) ([]byte, error) {
+	type fields Record // without the methods
+	head := fields(*r)
+	head.Links = nil
+	dst, err := appendValue(dst, &head)
+	if err != nil {
+		return nil, err
+	}
+	dst = dst[:len(dst)-len("}")]
+	separator := `,"links":[{"url":`
+	closer := "}"
+	for i := range r.Links {
+		l := &r.Links[i]
+		if !l.Listed() {
+			continue
+		}
+		dst = appendString(append(dst, separator...), l.URL)
+		if l.Tag != "" {
+			dst = appendString(append(dst, `,"tag":`...), l.Tag)
+		}
+		if l.Rel != "" {
+			dst = appendString(append(dst, `,"rel":`...), l.Rel)
+		}
+		if l.Count > 1 {
+			dst = strconv.AppendInt(append(dst, `,"count":`...), int64(l.Count), 10)
+		}
+		separator, closer = `},{"url":`, "}]}"
+	}
+	return append(dst, closer...), nil
+}
+
+func appendString(dst []byte, s string) []byte {
+	for i := range len(s) {
+		if c := s[i]; c-' ' > '~'-' ' || c == '"' || c == '\\' {
+			dst, _ = appendValue(dst, s) // a string cannot fail
+			return dst
+		}
+	}
+	return append(append(append(dst, '"'), s...), '"')
+}
+
+func appendValue(dst []byte, v any) ([]byte, error) {
+	buf := bytes.NewBuffer(dst)
+	enc := json.NewEncoder(buf)
+	enc.SetEscapeHTML(false)
+	if err := enc.Encode(v); err != nil {
+		return nil, err
+	}
+	out := buf.Bytes()
+	return escapeC1(out[:len(out)-len("\n")], len(dst)), nil
+}
+
+// escapeC1 escapes, in JSON text from start on, the control characters U+0080
+// to U+009F, which encoding/json lets through and terminals obey.
+func escapeC1(text []byte, start int) []byte {
+	first := bytes.IndexByte(text[start:], 0xc2)
+	if first < 0 {
+		return text
+	}
+	rest := bytes.Clone(text[start+first:])
+	text = text[:start+first]
+	for i := 0; i < len(rest); i++ {
+		if rest[i] == 0xc2 && i+1 < len(rest) && rest[i+1] < 0xa0 {
+			i++
+			text = fmt.Appendf(text, `\u%04x`, rest[i])
+		} else {
+			text = append(text, rest[i])
+		}
+	}
+	return text
+}

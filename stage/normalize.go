@@ -1,0 +1,86 @@
+package stage
+
+import (
+	"context"
+	"encoding/binary"
+	"slices"
+
+	"github.com/pipecrawl/pipecrawl/urlx"
+)
+
+// Normalize takes fragments, credentials and unwanted parameters off the links,
+// gives each its key, and joins those that have become the same.
+type Normalize struct {
+	urlx.Normalizer
+
+	// Resolve is applied to links that were added or changed since the resolve step.
+	Resolve Resolve
+}
+
+// Process implements [Stage].
+func (s Normalize) Process(ctx context.Context, p *Page) error {
+	if p.Normalized() {
+		return nil
+	}
+	err := s.Resolve.Process(ctx, p)
+	work := getScratch()
+	defer scratches.Put(work)
+	work.index.reset(len(p.Links))
+
+	kept := 0
+	for i := range p.Links {
+		l := &p.Links[i]
+		if !l.isKeyed() {
+			s.normalize(p, l)
+		}
+		first := work.index.find(binary.LittleEndian.Uint64(l.key[:]), kept, func(j int) bool { return p.Links[j].URL == l.URL })
+		if first < kept {
+			p.Links[first].absorb(l)
+			continue
+		}
+		if kept != i {
+			p.Links[kept] = *l
+		}
+		kept++
+	}
+	p.Links = p.Links[:kept]
+
+	var written, clean string // neighbours are often the same
+	for i := range p.LinkDetails {
+		if d := &p.LinkDetails[i]; d.Invalid == "" {
+			if d.URL != written {
+				written, clean = d.URL, s.Clean(d.URL)
+			}
+			d.URL = clean
+		}
+	}
+	return err
+}
+
+func (s Normalize) normalize(p *Page, l *Link) {
+	if l.malformed() {
+		l.key = urlx.KeyOf("invalid " + l.URL)
+		return
+	}
+	clean := s.Clean(l.URL)
+	l.key = s.Key(clean)
+	isTwin := func(url string) bool { return s.Key(s.Clean(url)) == l.key }
+	if l.Tag == TagRedirect && (isTwin(p.URL) || slices.ContainsFunc(p.Chain.Via, isTwin)) {
+		// The server tells apart two URLs that the key does not, such as /d
+		// and /d/. The target needs a key of its own, or it would pass for done.
+		l.key = urlx.KeyOf("twin " + l.URL)
+		return
+	}
+	l.URL, l.resolved = clean, clean
+}
+
+// Normalized reports whether no link has been added or changed since the
+// normalize step.
+func (p *Page) Normalized() bool {
+	for i := range p.Links {
+		if !p.Links[i].isKeyed() {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,169 @@
+package stage
+
+import (
+	"bytes"
+	"net/http"
+
+	"golang.org/x/net/html"
+	"golang.org/x/text/encoding"
+
+	"github.com/pipecrawl/pipecrawl/internal/htmlscan"
+	"github.com/pipecrawl/pipecrawl/urlx"
+)
+
+// A Page is one URL on its way through the steps: the record that is being
+// made, and what it is made from.
+type Page struct {
+	Record
+
+	// Set before the fetch step.
+	RequestHeader http.Header `json:"-"` // added to this page's request
+	Reach         urlx.Zone   `json:"-"` // where the request may go
+	Chain         Chain       `json:"-"` // the redirects that led here
+
+	// Set by the fetch step, if there was an answer.
+	Response *http.Response `json:"-"` // its body is closed; see Body
+	Wire     []byte         `json:"-"` // the body as it was sent, if Fetch.KeepWire is set
+	Zone     urlx.Zone      `json:"-"` // where the answer came from
+
+	// Set by the parse step.
+	Base    string   `json:"-"` // the first <base href>, as written
+	Anchors []string `json:"-"` // every id and <a name>, if Parse.Anchors is set
+
+	// Attachments carries values from a stage to a later one or to an output,
+	// by a name of the stage's choosing. They are not part of the record.
+	Attachments map[string]any `json:"-"`
+
+	fetch   *Fetch
+	body    buffer
+	text    []byte            // the body as UTF-8
+	charset encoding.Encoding // nil for UTF-8
+	dom     *html.Node
+	domErr  error
+	line    []byte // the encoded record
+	sitemap bool
+	dropped bool
+	stops   bool
+}
+
+// NewPage returns a page for a URL that [urlx.Seed] accepts, ready for the
+// fetch step. It is for running steps outside a crawl.
+func NewPage(seed string) (*Page, error) {
+	u, err := urlx.Seed(seed)
+	if err != nil {
+		return nil, err
+	}
+	return &Page{Record: Record{Type: TypePage, URL: urlx.Normalizer{}.Clean(u)}, Reach: urlx.Anywhere}, nil
+}
+
+// Header returns the header of the response, or nil if there was none.
+func (p *Page) Header() http.Header {
+	if p.Response == nil {
+		return nil
+	}
+	return p.Response.Header
+}
+
+// IsHTML reports whether the page was served as HTML or XHTML.
+func (p *Page) IsHTML() bool { return p.ContentType == "text/html" || p.isXHTML() }
+
+func (p *Page) isXHTML() bool { return p.ContentType == "application/xhtml+xml" }
+
+func (p *Page) succeeded() bool { return p.Status/100 == 2 }
+
+// Body returns the decompressed body, which is the caller's to keep, or nil if
+// it was not downloaded. Call it in a stage, in an output or in the body of the
+// loop over pages: after that, the memory of a body that nobody asked for is reused.
+func (p *Page) Body() []byte {
+	p.body.shared = true
+	return p.body.data
+}
+
+// SetBody replaces the body, for the steps that follow. A stage that stands in
+// for fetch calls it, and sets Status and ContentType.
+func (p *Page) SetBody(body []byte) {
+	p.body.data, p.body.shared = body, true
+	p.text, p.charset, p.dom, p.domErr = nil, nil, nil, nil
+}
+
+// UTF8 is like [Page.Body], with the body converted from its charset.
+func (p *Page) UTF8() []byte {
+	p.body.shared = true
+	return p.decoded()
+}
+
+func (p *Page) decoded() []byte {
+	if p.text == nil && len(p.body.data) > 0 {
+		contentType := p.Header().Get("Content-Type")
+		if contentType == "" {
+			contentType = p.ContentType
+		}
+		p.text, p.charset = htmlscan.Decode(p.body.data, contentType)
+	}
+	return p.text
+}
+
+// DOM returns the body parsed as HTML, with scripts off. All stages share one
+// parse, so they must not change the tree.
+func (p *Page) DOM() (*html.Node, error) {
+	if p.dom == nil && p.domErr == nil {
+		p.dom, p.domErr = html.ParseWithOptions(bytes.NewReader(p.decoded()), html.ParseOptionEnableScripting(false))
+	}
+	return p.dom, p.domErr
+}
+
+// Attach puts a value in Attachments.
+func (p *Page) Attach(name string, value any) {
+	if p.Attachments == nil {
+		p.Attachments = map[string]any{}
+	}
+	p.Attachments[name] = value
+}
+
+// Drop leaves the page's record out of the output, and hides the page from
+// later steps. Its links are still followed.
+func (p *Page) Drop() { p.dropped = true }
+
+// Dropped reports whether Drop was called.
+func (p *Page) Dropped() bool { return p.dropped }
+
+// Stops reports whether a stage returned [ErrStop] for this page.
+func (p *Page) Stops() bool { return p.stops }
+
+// Fail gives the record an error, unless it has one: the first is the cause.
+func (p *Page) Fail(err *Error) {
+	if p.Error == nil {
+		p.Error = err
+	}
+}
+
+// Release gives back the memory of the body, unless someone asked for it. The
+// end of a pipeline must call it for every page, or large bodies stop flowing.
+func (p *Page) Release() {
+	if !p.body.shared {
+		p.text = nil
+	}
+	p.body.release()
+	recycle(p.line)
+	p.line = nil
+}
+
+// LinkDepth returns the depth at which a link of this page puts its target.
+func (p *Page) LinkDepth(l *Link) int {
+	if l.keepsDepth() {
+		return p.Depth
+	}
+	return p.Depth + 1
+}
+
+// LinkReach returns where a link from this page to url may lead.
+func (p *Page) LinkReach(url string) urlx.Zone {
+	reach := urlx.Public | p.Zone&urlx.Folder
+	if p.Zone&(urlx.Private|urlx.LinkLocal) != 0 || p.fetch != nil && p.fetch.AllowPrivate {
+		reach |= urlx.Private
+	}
+	if p.Zone == urlx.LinkLocal && urlx.Hostname(url) == urlx.Hostname(p.URL) {
+		reach |= urlx.LinkLocal
+	}
+	return reach
+}

@@ -1,0 +1,147 @@
+package stage
+
+import "encoding/json"
+
+// A Record is what a crawl says of one URL: one line of its NDJSON.
+type Record struct {
+	Type        Type   `json:"type"`
+	URL         string `json:"url"`
+	Status      int    `json:"status,omitempty"`
+	ContentType string `json:"content_type,omitempty"` // lower case, without parameters
+	Bytes       int64  `json:"bytes,omitempty"`        // of the decoded body, or as declared if it was not downloaded
+	Depth       int    `json:"depth"`
+	Referrer    string `json:"referrer,omitempty"`
+	ElapsedMS   int64  `json:"elapsed_ms,omitempty"`
+	Title       string `json:"title,omitempty"`
+	Location    string `json:"location,omitempty"` // where a redirect leads, absolute
+	NoIndex     bool   `json:"noindex,omitempty"`
+	NoFollow    bool   `json:"nofollow,omitempty"`
+
+	// What a later crawl needs to tell whether the page has changed, and its verdict.
+	ETag         string `json:"etag,omitempty"`
+	LastModified string `json:"last_modified,omitempty"`
+	Hash         string `json:"hash,omitempty"` // XXH3-64 of the decoded body
+	Change       string `json:"change,omitempty"`
+
+	Error  *Error `json:"error,omitempty"`
+	Reason Reason `json:"reason,omitempty"` // why a URL was skipped
+	Detail string `json:"detail,omitempty"`
+
+	Content
+
+	LinkDetails []LinkDetail `json:"link_details,omitempty"`
+	Links       []Link       `json:"links,omitempty"`
+}
+
+// Content is the part of a record that optional stages fill.
+type Content struct {
+	Headers  map[string]string `json:"headers,omitempty"`
+	BodyText string            `json:"body,omitempty"`
+	Text     string            `json:"text,omitempty"`
+	Markdown string            `json:"markdown,omitempty"`
+	Meta     *Meta             `json:"meta,omitempty"`
+	Fields   map[string]any    `json:"fields,omitempty"`
+
+	// With names what was asked of optional stages, which an empty field does not show.
+	With []string `json:"with,omitempty"`
+	// Failed says, by the name of a field, why it could not be made.
+	Failed map[string]string `json:"failed,omitempty"`
+}
+
+// Meta is what a page says about itself.
+type Meta struct {
+	Description string            `json:"description,omitempty"`
+	Canonical   string            `json:"canonical,omitempty"`
+	Language    string            `json:"language,omitempty"`
+	Headings    []Heading         `json:"headings,omitempty"`
+	Hreflang    map[string]string `json:"hreflang,omitempty"`
+	OpenGraph   map[string]string `json:"open_graph,omitempty"`
+	JSONLD      []json.RawMessage `json:"json_ld,omitempty"`
+}
+
+// A Heading is an h1 to h6 element.
+type Heading struct {
+	Level int    `json:"level"`
+	Text  string `json:"text"`
+	ID    string `json:"id,omitempty"`
+}
+
+// Set puts a value, which encoding/json must be able to encode, under the
+// record's "fields".
+func (r *Record) Set(name string, value any) {
+	if r.Fields == nil {
+		r.Fields = map[string]any{}
+	}
+	r.Fields[name] = value
+}
+
+// Type is the type of a record.
+type Type string
+
+// The types of record.
+const (
+	TypePage Type = "page" // a URL that was requested
+	TypeSkip Type = "skip" // a URL that was found and not requested
+)
+
+// A Reason says in one word why a URL was not requested. Stages of your own
+// may add to these.
+type Reason string
+
+// The built-in reasons.
+const (
+	SkipScope    Reason = "scope"
+	SkipRobots   Reason = "robots"
+	SkipNoFollow Reason = "nofollow"
+	SkipDepth    Reason = "depth"
+	SkipExcluded Reason = "excluded"
+	SkipTrap     Reason = "trap"
+	SkipPrivate  Reason = "private"
+	SkipInvalid  Reason = "invalid"
+	SkipTooLong  Reason = "too_long"
+	SkipScheme   Reason = "scheme"  // mailto: and the like
+	SkipBudget   Reason = "budget"  // a limit on pages or time was reached first
+	SkipStopped  Reason = "stopped" // the crawl was stopped first
+)
+
+// An Error says why a page failed.
+type Error struct {
+	Kind    Kind   `json:"kind"`
+	Message string `json:"message"`
+	Step    string `json:"step,omitempty"` // for KindStage
+
+	Temporary bool `json:"-"` // another try may help
+
+	cause error
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Unwrap returns the error that the network or the stage gave, if there was one.
+func (e *Error) Unwrap() error { return e.cause }
+
+// A Kind sorts errors, in one word.
+type Kind string
+
+// The kinds of error.
+const (
+	KindDNS          Kind = "dns"
+	KindConnect      Kind = "connect"
+	KindTLS          Kind = "tls"
+	KindProxy        Kind = "proxy"
+	KindTimeout      Kind = "timeout"
+	KindReset        Kind = "reset"
+	KindProtocol     Kind = "protocol"
+	KindNetwork      Kind = "network"
+	KindFile         Kind = "file"
+	KindUnavailable  Kind = "unavailable" // the host answered only with 429 and 5xx
+	KindTooLarge     Kind = "too_large"
+	KindTooManyLinks Kind = "too_many_links"
+	KindBody         Kind = "body"
+	KindRedirect     Kind = "redirect" // its Location is not a URL
+	KindRedirectLoop Kind = "redirect_loop"
+	KindStage        Kind = "stage"
+
+	// KindPrivate is the address guard's refusal. A crawl turns it into a skip.
+	KindPrivate Kind = "private"
+)

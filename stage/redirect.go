@@ -1,0 +1,91 @@
+package stage
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/pipecrawl/pipecrawl/urlx"
+)
+
+// MaxRedirects is the longest chain of redirects that is followed, as in browsers.
+const MaxRedirects = 20
+
+// A Chain is the redirects that led to a page.
+type Chain struct {
+	Via     []string // the URLs that redirected, in order
+	Cookie  bool     // one of them set a cookie
+	Revisit bool     // the chain has already gone back to one of them
+}
+
+// Onward returns the chain of the page that p redirects to.
+func (p *Page) Onward() Chain {
+	return Chain{
+		Via:     append(slices.Clip(p.Chain.Via), p.URL),
+		Cookie:  p.Chain.Cookie || p.Header().Get("Set-Cookie") != "",
+		Revisit: p.Chain.Revisit,
+	}
+}
+
+// ReturnsTo returns the URL in p's own chain that p redirects back to after a
+// cookie was set, which deserves one more request. Otherwise it returns "".
+func (p *Page) ReturnsTo() string {
+	if p.Location == "" || p.Error != nil {
+		return ""
+	}
+	if target, _ := urlx.CutFragment(p.Location); p.visited(target) {
+		return target
+	}
+	return ""
+}
+
+func (p *Page) visited(url string) bool { return url == p.URL || slices.Contains(p.Chain.Via, url) }
+
+func isRedirect(resp *http.Response) bool {
+	switch resp.StatusCode {
+	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther,
+		http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
+		return resp.Header.Get("Location") != ""
+	}
+	return false
+}
+
+// location returns where a redirect from url leads, without credentials.
+func location(url string, resp *http.Response) (string, error) {
+	// A header is bytes in no charset, so browsers escape them one by one.
+	var ref strings.Builder
+	for _, c := range []byte(resp.Header.Get("Location")) {
+		if c < 0x80 {
+			ref.WriteByte(c)
+		} else {
+			fmt.Fprintf(&ref, "%%%02X", c)
+		}
+	}
+	if ref.Len() > MaxURLLength {
+		return "", errTooLong
+	}
+	base := urlx.NewBase(url)
+	target, err := base.Resolve(ref.String())
+	target, _, _ = urlx.CutUserinfo(target)
+	return target, err
+}
+
+// redirect makes a link of the response's Location.
+func (p *Page) redirect() error {
+	var err error
+	if p.Location, err = location(p.URL, p.Response); err != nil {
+		return &Error{Kind: KindRedirect, Message: "the redirect's Location is no URL: " + err.Error(), cause: err}
+	}
+	target, _ := urlx.CutFragment(p.Location)
+	switch chain := p.Onward(); {
+	case p.visited(target) && chain.Cookie && !chain.Revisit:
+		return nil // see ReturnsTo
+	case p.visited(target):
+		return &Error{Kind: KindRedirectLoop, Message: "the redirects lead back to " + target}
+	case len(chain.Via) > MaxRedirects:
+		return &Error{Kind: KindRedirectLoop, Message: fmt.Sprintf("more than %d redirects from %s", MaxRedirects, chain.Via[0])}
+	}
+	p.Links = append(p.Links, Link{URL: target, Tag: TagRedirect})
+	return nil
+}

@@ -1,0 +1,119 @@
+package stage
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pipecrawl/pipecrawl/urlx"
+)
+
+var errTooLong = fmt.Errorf("the URL is over the limit of %d bytes", MaxURLLength)
+
+// Resolve makes the page's links absolute, as a browser would. It marks those
+// that are no URLs, and removes javascript: and data: ones, which lead nowhere.
+type Resolve struct {
+	// SkipAboveRoot makes a reference invalid if its ".." climbs above the
+	// root, where a browser would stop at the root.
+	SkipAboveRoot bool
+}
+
+// Resolver returns what the page's references are resolved against: its first
+// <base href>, else its URL, with its charset.
+func (p *Page) Resolver() *urlx.Base {
+	base := urlx.NewBase(p.URL)
+	base.Query = p.charset
+	if p.Base != "" && len(p.Base) <= MaxURLLength {
+		if u, err := base.Resolve(p.Base); err == nil && !isInline(u) {
+			base = urlx.NewBase(u)
+			base.Query = p.charset
+		}
+	}
+	return &base
+}
+
+// isInline reports whether a reference holds its content or code itself.
+func isInline(ref string) bool {
+	const longest = len("javascript:")
+	ref = strings.TrimLeft(ref, " \t\r\n")
+	if ref == "" || ref[0]|0x20 != 'j' && ref[0]|0x20 != 'd' {
+		return false
+	}
+	scheme, _, found := strings.Cut(ref[:min(len(ref), longest)], ":")
+	return found && (strings.EqualFold(scheme, "javascript") || strings.EqualFold(scheme, "data"))
+}
+
+// Process implements [Stage]. It leaves alone the links that it has resolved before.
+func (s Resolve) Process(_ context.Context, p *Page) (err error) {
+	if !slices.ContainsFunc(p.Links, func(l Link) bool { return !l.isResolved() }) {
+		return nil
+	}
+	base := p.Resolver()
+	base.SkipAboveRoot = s.SkipAboveRoot
+	work := getScratch()
+	defer scratches.Put(work)
+
+	for i := range p.Links {
+		if len(work.text) > maxLinkBytes {
+			p.Links, err = p.Links[:i], errTooManyLinks()
+			break
+		}
+		if l := &p.Links[i]; !l.isResolved() {
+			work.text = l.appendResolved(work.text, base)
+		}
+		work.ends = append(work.ends, len(work.text))
+	}
+
+	var byRef map[string]*Link
+	if len(p.LinkDetails) > 0 {
+		byRef = make(map[string]*Link, len(p.Links))
+	}
+	text, inline := string(work.text), false
+	for i := range p.Links {
+		l := &p.Links[i]
+		if byRef != nil {
+			byRef[l.URL] = l
+		}
+		if !l.isResolved() {
+			l.URL = text[work.ends[i]:work.ends[i+1]]
+			l.resolved, l.key, l.seen = l.URL, urlx.Key{}, false
+			inline = inline || isInline(l.URL)
+		}
+	}
+	for i := range p.LinkDetails {
+		d := &p.LinkDetails[i]
+		if l := byRef[d.URL]; l != nil {
+			d.URL = l.URL
+			if l.malformed() {
+				d.Invalid = l.Detail
+			}
+		}
+	}
+	if inline {
+		p.Links = slices.DeleteFunc(p.Links, func(l Link) bool { return isInline(l.URL) })
+		p.LinkDetails = slices.DeleteFunc(p.LinkDetails, func(d LinkDetail) bool { return isInline(d.URL) })
+	}
+	return err
+}
+
+// appendResolved appends the link's absolute URL to dst or, having marked the
+// link, the start of what was written.
+func (l *Link) appendResolved(dst []byte, base *urlx.Base) []byte {
+	start, reason, err := len(dst), SkipTooLong, errTooLong
+	if len(l.URL) <= MaxURLLength {
+		if dst, err = base.AppendResolve(dst, l.URL); err != nil {
+			reason = SkipInvalid
+		} else if len(dst)-start > MaxURLLength {
+			err = errTooLong
+		} else {
+			return dst
+		}
+	}
+	l.Skip, l.Detail = reason, err.Error()
+	written := strings.TrimSuffix(l.URL[:min(len(l.URL), MaxURLLength)], "#")
+	if written == "" {
+		written = "#"
+	}
+	return append(dst[:start], written...)
+}

@@ -1,0 +1,82 @@
+package stage
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pipecrawl/pipecrawl/urlx"
+)
+
+// OutOfScope is the Detail of a link that [Scope] skips as outside its Sites.
+// A seed that comes later can bring such a link back.
+const OutOfScope = "outside the scope of the crawl"
+
+// Scope marks the links that the crawl must not follow: other schemes, other
+// sites, excluded URLs, traps, and addresses that the page may not lead to.
+type Scope struct {
+	Sites   *urlx.Scope      // nil allows every site
+	Include []*regexp.Regexp // if there are any, a URL must match one
+	Exclude []*regexp.Regexp // a URL must match none
+
+	// InFolder reports whether a URL is served from local files.
+	InFolder func(url string) bool
+}
+
+// Process implements [Stage].
+func (s *Scope) Process(_ context.Context, p *Page) error {
+	for i := range p.Links {
+		l := &p.Links[i]
+		if l.Skip != "" || !l.isResolved() {
+			continue
+		}
+		if p.Depth == 0 && l.keepsDepth() {
+			l.Skip, l.Detail = s.judgeStandIn(p, l)
+		} else {
+			l.Skip, l.Detail = s.Judge(l.URL, p.URL, p.LinkReach(l.URL))
+		}
+	}
+	return nil
+}
+
+// judgeStandIn judges where a seed redirects to, or a sitemap that it lists.
+// These are ways in, as the seed is, so they need not be pages that are wanted.
+func (s *Scope) judgeStandIn(p *Page, l *Link) (Reason, string) {
+	lenient := *s
+	lenient.Include = nil
+	site := func(url string) string { return strings.TrimPrefix(urlx.Host(url), "www.") }
+	if s.Sites != nil && site(l.URL) == site(p.URL) && (l.Tag == TagSitemap || !s.Sites.Contains(p.URL)) {
+		lenient.Sites = nil
+	}
+	return lenient.Judge(l.URL, p.URL, p.LinkReach(l.URL))
+}
+
+// Judge says why a link to url from the page from, with the given reach, is not
+// to be followed. It returns "" for one that is.
+func (s *Scope) Judge(url, from string, reach urlx.Zone) (reason Reason, detail string) {
+	if !urlx.IsHTTP(url) {
+		return SkipScheme, ""
+	}
+	if s.Sites != nil && !s.Sites.Contains(url) {
+		return SkipScope, OutOfScope
+	}
+	matches := func(re *regexp.Regexp) bool { return re.MatchString(url) }
+	if i := slices.IndexFunc(s.Exclude, matches); i >= 0 {
+		return SkipExcluded, "matches " + s.Exclude[i].String()
+	}
+	if len(s.Include) > 0 && !slices.ContainsFunc(s.Include, matches) {
+		return SkipExcluded, "matches no include pattern"
+	}
+	if s.InFolder != nil && s.InFolder(url) {
+		if reach&urlx.Folder == 0 {
+			return SkipPrivate, "a fetched page may not lead to a local file"
+		}
+	} else if zone := urlx.HostZone(url); zone != 0 && reach&zone == 0 {
+		return SkipPrivate, "the page may not lead to a " + zone.String() + " address"
+	}
+	if urlx.IsTrap(url, from) {
+		return SkipTrap, "the URL keeps extending itself"
+	}
+	return "", ""
+}
