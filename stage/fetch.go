@@ -27,11 +27,10 @@ const (
 // It downloads the bodies that the parse stage reads, and those that Download
 // asks for. The zero value works; it must not be copied after first use.
 type Fetch struct {
-	Timeout      time.Duration // for the whole exchange, the body included
-	MaxBody      int64         // in bytes, after decompression
-	Assets       bool          // download style sheets
-	AllowPrivate bool          // let any page lead to a private address
-	KeepWire     bool          // fill Page.Wire
+	Timeout  time.Duration // for the whole exchange, the body included
+	MaxBody  int64         // in bytes, after decompression
+	Assets   bool          // download style sheets
+	KeepWire bool          // fill Page.Wire
 
 	// Download, if set, asks for further bodies. It sees the page's status and header.
 	Download func(p *Page) bool

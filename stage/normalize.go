@@ -17,11 +17,23 @@ type Normalize struct {
 	Resolve Resolve
 }
 
+// Shape implements [Shaper].
+func (s Normalize) Shape() (options []string) {
+	for _, glob := range s.DropParams {
+		options = append(options, "--drop-param "+glob)
+	}
+	if s.Resolve.SkipAboveRoot {
+		options = append(options, "--above-root skip")
+	}
+	return options
+}
+
 // Process implements [Stage].
 func (s Normalize) Process(ctx context.Context, p *Page) error {
 	if p.Normalized() {
 		return nil
 	}
+	p.line = p.line[:0]
 	err := s.Resolve.Process(ctx, p)
 	work := getScratch()
 	defer scratches.Put(work)

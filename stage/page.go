@@ -19,6 +19,7 @@ type Page struct {
 	// Set before the fetch step.
 	RequestHeader http.Header `json:"-"` // added to this page's request
 	Reach         urlx.Zone   `json:"-"` // where the request may go
+	Allowed       urlx.Zone   `json:"-"` // where its links may lead, wherever it comes from
 	Chain         Chain       `json:"-"` // the redirects that led here
 
 	// Set by the fetch step, if there was an answer.
@@ -158,11 +159,15 @@ func (p *Page) LinkDepth(l *Link) int {
 
 // LinkReach returns where a link from this page to url may lead.
 func (p *Page) LinkReach(url string) urlx.Zone {
-	reach := urlx.Public | p.Zone&urlx.Folder
-	if p.Zone&(urlx.Private|urlx.LinkLocal) != 0 || p.fetch != nil && p.fetch.AllowPrivate {
+	zone := p.Zone
+	if zone == 0 { // a stage that stands in for fetch may not know
+		zone = urlx.HostZone(p.URL)
+	}
+	reach := urlx.Public | p.Allowed | zone&urlx.Folder
+	if zone&(urlx.Private|urlx.LinkLocal) != 0 {
 		reach |= urlx.Private
 	}
-	if p.Zone == urlx.LinkLocal && urlx.Hostname(url) == urlx.Hostname(p.URL) {
+	if zone == urlx.LinkLocal && urlx.Hostname(url) == urlx.Hostname(p.URL) {
 		reach |= urlx.LinkLocal
 	}
 	return reach

@@ -26,6 +26,17 @@ type Parse struct {
 	Anchors bool   // fill Anchors
 }
 
+// Shape implements [Shaper].
+func (s Parse) Shape() (options []string) {
+	if s.Assets {
+		options = append(options, "--assets")
+	}
+	if s.Details {
+		options = append(options, "--with link-details")
+	}
+	return options
+}
+
 // scratch is the memory that a link stage reuses from page to page.
 type scratch struct {
 	scanner htmlscan.Scanner

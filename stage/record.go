@@ -18,10 +18,11 @@ type Record struct {
 	NoFollow    bool   `json:"nofollow,omitempty"`
 
 	// What a later crawl needs to tell whether the page has changed, and its verdict.
-	ETag         string `json:"etag,omitempty"`
-	LastModified string `json:"last_modified,omitempty"`
-	Hash         string `json:"hash,omitempty"` // XXH3-64 of the decoded body
-	Change       string `json:"change,omitempty"`
+	ETag         string   `json:"etag,omitempty"`
+	LastModified string   `json:"last_modified,omitempty"`
+	Hash         string   `json:"hash,omitempty"`      // XXH3-64 of the decoded body
+	MadeWith     []string `json:"made_with,omitempty"` // see Shaper; shared by all pages
+	Change       string   `json:"change,omitempty"`
 
 	Error  *Error `json:"error,omitempty"`
 	Reason Reason `json:"reason,omitempty"` // why a URL was skipped
@@ -42,8 +43,6 @@ type Content struct {
 	Meta     *Meta             `json:"meta,omitempty"`
 	Fields   map[string]any    `json:"fields,omitempty"`
 
-	// With names what was asked of optional stages, which an empty field does not show.
-	With []string `json:"with,omitempty"`
 	// Failed says, by the name of a field, why it could not be made.
 	Failed map[string]string `json:"failed,omitempty"`
 }

@@ -24,6 +24,9 @@ const (
 	robotsBytes     = 48 << 20
 )
 
+// RobotsUnavailable begins the verdict on a URL whose robots.txt could not be had.
+const RobotsUnavailable = "robots.txt is unavailable"
+
 // Token returns the name by which robots.txt and robots directives address a
 // crawler with this User-Agent.
 func Token(userAgent string) string { return robots.Token(userAgent) }
@@ -34,6 +37,8 @@ func Token(userAgent string) string { return robots.Token(userAgent) }
 type Robots struct {
 	// Exempt, if set, names the URLs whose robots.txt and nofollow do not count.
 	Exempt func(url string) bool
+	// Allowed is where any robots.txt may lead, by a redirect or to a sitemap.
+	Allowed urlx.Zone
 
 	fetch *Fetch
 	token string
@@ -80,7 +85,7 @@ func (v Verdict) String() string {
 // Test says whether url, which is on the rules' origin, may be requested.
 func (r *Rules) Test(url string) Verdict {
 	if r.Err != nil {
-		return Verdict{Rule: "robots.txt is unavailable: " + r.Err.Message}
+		return Verdict{Rule: RobotsUnavailable + ": " + r.Err.Message}
 	}
 	return Verdict(r.parsed.Test(urlx.Target(url)))
 }
@@ -160,7 +165,7 @@ func (s *Robots) request(ctx context.Context, url string, reach urlx.Zone) *Rule
 	defer clock.stop()
 	rules := &Rules{parsed: new(robots.Rules)}
 	for redirects := 0; redirects <= robotsRedirects; redirects++ {
-		p := &Page{Record: Record{URL: url}, Reach: reach, fetch: s.fetch}
+		p := &Page{Record: Record{URL: url}, Reach: reach, Allowed: s.Allowed}
 		body, err := s.get(clock.ctx, p)
 		if err != nil {
 			rules.Err = clock.explain(err, "no response")

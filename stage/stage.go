@@ -25,6 +25,14 @@ type Func func(ctx context.Context, p *Page) error
 // Process calls f.
 func (f Func) Process(ctx context.Context, p *Page) error { return f(ctx, p) }
 
+// A Shaper is a stage with options that change what records hold. A crawl lists
+// them in each record's MadeWith, so that a later one knows what the record
+// lacks, and it refuses to resume with others.
+type Shaper interface {
+	// Shape names the options as the command's flags do, such as "--with text".
+	Shape() []string
+}
+
 // ErrStop, returned by a stage, ends the crawl in good order: this page and the
 // others in flight are finished, and no more are started.
 var ErrStop = errors.New("stop the crawl")

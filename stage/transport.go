@@ -16,7 +16,7 @@ import (
 //
 // It is safe for concurrent use, and works until the crawl ends.
 func (p *Page) Transport() http.RoundTripper {
-	return pageTransport{&Page{Record: Record{URL: p.URL}, Zone: p.Zone, fetch: p.fetch}}
+	return pageTransport{&Page{Record: Record{URL: p.URL}, Zone: p.Zone, Allowed: p.Allowed, fetch: p.fetch}}
 }
 
 type pageTransport struct{ page *Page }

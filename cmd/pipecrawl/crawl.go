@@ -1,0 +1,151 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"sync/atomic"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pipecrawl/pipecrawl"
+	"github.com/pipecrawl/pipecrawl/internal/watch"
+	"github.com/pipecrawl/pipecrawl/stage/frontier"
+)
+
+// A feature is a group of flags, and what they do to a crawl.
+type feature interface {
+	// define adds the flags to cmd. Those that are a field of cfg set it directly.
+	define(cmd *cobra.Command, cfg *pipecrawl.Config)
+	// apply is called with the flags parsed, in the order of the features.
+	apply(c *crawl) error
+}
+
+// A crawl is what a command's features put together.
+type crawl struct {
+	*app
+	*pipecrawl.Config
+	cmd    *cobra.Command
+	args   []string
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+
+	edits   []func(*pipecrawl.Pipeline) error // made in order
+	workers []stepWorkers
+	outputs []frontier.Output
+	closers []io.Closer // closed last to first, when the command ends
+
+	folders    []folder
+	reads      []string // files, which no output may overwrite
+	writes     []string
+	outputPath string
+	toStdout   bool // records go to stdout as the crawl runs
+	quiet      bool
+	metrics    string
+	seedless   bool // the store may have the seeds
+	badSeeds   atomic.Int64
+
+	pipeline *pipecrawl.Pipeline
+}
+
+type stepWorkers struct {
+	step string
+	n    int
+}
+
+// crawlCommand makes cmd a command that puts a crawl together, and hands it to do.
+func crawlCommand(a *app, cmd *cobra.Command, features []feature, do func(*crawl) error) *cobra.Command {
+	cfg := new(pipecrawl.Config)
+	for _, f := range features {
+		f.define(cmd, cfg)
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		c := &crawl{app: a, Config: cfg, cmd: cmd, args: args}
+		c.ctx, c.cancel = context.WithCancelCause(cmd.Context())
+		defer c.cancel(nil)
+		defer func() {
+			for _, closer := range slices.Backward(c.closers) {
+				err = cmp.Or(err, closer.Close())
+			}
+		}()
+		for _, f := range features {
+			if err := f.apply(c); err != nil {
+				return err
+			}
+		}
+		return do(c)
+	}
+	return cmd
+}
+
+// willWrite refuses an output that would destroy an input or another output.
+func (c *crawl) willWrite(flag, path string) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil
+	}
+	if slices.ContainsFunc(append(c.reads, c.writes...), func(other string) bool { return sameFile(path, other) }) {
+		return usagef("%s %s would overwrite a file that another flag names", flag, path)
+	}
+	c.writes = append(c.writes, path)
+	return nil
+}
+
+// build makes the pipeline.
+func (c *crawl) build() (err error) {
+	if len(c.Seeds) == 0 && c.MoreSeeds == nil && !c.seedless {
+		return usagef("no seed: name a URL, a folder, or - for a list on stdin; see %s --help", c.cmd.CommandPath())
+	}
+	if c.pipeline, err = pipecrawl.New(*c.Config); err != nil {
+		return exit{exitUsage, err}
+	}
+	for _, edit := range c.edits {
+		if err := edit(c.pipeline); err != nil {
+			return err
+		}
+	}
+	for _, w := range c.workers {
+		if err := c.pipeline.SetWorkers(w.step, w.n); err != nil {
+			return usagef("--workers: %w", err)
+		}
+	}
+	return nil
+}
+
+// run builds the pipeline and runs it, where the user can watch and stop it.
+func (c *crawl) run() error {
+	if err := c.build(); err != nil {
+		return err
+	}
+	if err := c.serveMetrics(); err != nil {
+		return err
+	}
+	if !c.quiet {
+		defer c.Follow(c.pipeline.Stats)()
+	}
+	interrupted := c.handleSignals()
+	err := c.pipeline.Run(c.ctx, c.outputs...)
+	if errors.Is(err, context.Canceled) {
+		err = context.Cause(c.ctx)
+	}
+	if interrupted() && (err == nil || errors.Is(err, context.Canceled) || isClosedPipe(err)) {
+		return exit{code: exitInterrupted}
+	}
+	return err
+}
+
+// summarize ends a crawl that run has returned err for.
+func (c *crawl) summarize(err error) {
+	if c.quiet || c.pipeline == nil || isClosedPipe(err) {
+		return
+	}
+	e, _ := errors.AsType[exit](err)
+	if err == nil || e.code == exitInterrupted {
+		c.print(watch.Summary(c.pipeline.Stats()))
+		if n := int(c.badSeeds.Load()); n > 0 {
+			c.print("  ignored  " + watch.Count(n, "bad line") + " of seeds\n")
+		}
+	}
+}

@@ -1,0 +1,176 @@
+package main
+
+import (
+	"crypto/tls"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/pipecrawl/pipecrawl"
+	"github.com/pipecrawl/pipecrawl/internal/cookiefile"
+	"github.com/pipecrawl/pipecrawl/stage"
+	"github.com/pipecrawl/pipecrawl/urlx"
+)
+
+type reachFlags struct {
+	scope choice
+	depth int
+}
+
+func (f *reachFlags) define(cmd *cobra.Command, cfg *pipecrawl.Config) {
+	f.scope, f.depth = oneOf("host", "domain", "path", "any"), -1
+	flagGroup(cmd, "Reach", func(fs *pflag.FlagSet) {
+		fs.Var(&f.scope, "scope", "how far from a seed to go: host, domain, path or any")
+		fs.StringArrayVar(&cfg.Prefixes, "prefix", nil, "stay under this directory's `URL` instead; repeatable")
+		fs.Var((*patterns)(&cfg.Include), "include", "follow only URLs that match a regular expression; repeatable")
+		fs.Var((*patterns)(&cfg.Exclude), "exclude", "follow no URL that matches a regular expression; repeatable")
+		fs.VarP(number{&f.depth, 0}, "max-depth", "d", "go at most N links from a seed; 0 is the seeds alone")
+		fs.VarP(number{&cfg.MaxPages, 1}, "max-pages", "n", "request at most N pages")
+		fs.Var(number{&cfg.MaxPagesPerHost, 1}, "max-pages-per-host", "request at most N pages of each host")
+		fs.Var(duration{&cfg.MaxTime, time.Millisecond}, "max-time", "stop after so long, such as 10m")
+		fs.BoolVar(&cfg.Assets, "assets", false, "follow images, scripts, styles and media too")
+		fs.BoolVar(&cfg.Sitemaps, "sitemaps", false, "find pages in the sites' sitemaps too")
+	})
+}
+
+func (f *reachFlags) apply(c *crawl) error {
+	if c.Scope = urlx.ScopeMode(f.scope.word); f.depth >= 0 {
+		c.MaxDepth = &f.depth
+	}
+	return nil
+}
+
+type paceFlags struct{ workers []string }
+
+func (f *paceFlags) define(cmd *cobra.Command, cfg *pipecrawl.Config) {
+	cfg.Concurrency, cfg.PerHost, cfg.Retries = pipecrawl.DefaultConcurrency, pipecrawl.DefaultPerHost, new(pipecrawl.DefaultRetries)
+	cfg.Timeout, cfg.MaxBody = stage.DefaultTimeout, stage.DefaultMaxBody
+	flagGroup(cmd, "Pace", func(fs *pflag.FlagSet) {
+		fs.VarP(number{&cfg.Concurrency, 1}, "concurrency", "c", "requests at once")
+		fs.Var(number{&cfg.PerHost, 1}, "per-host", "requests at once to one host")
+		fs.Var(duration{&cfg.Delay, 0}, "delay", "least time between two requests to one host, such as 500ms")
+		fs.Var(duration{&cfg.Timeout, time.Millisecond}, "timeout", "most time for one request and its body")
+		fs.Var(number{cfg.Retries, 0}, "retries", "further tries after a timeout, a reset, a 429 or a 5xx")
+		fs.Var((*size)(&cfg.MaxBody), "max-body", "most of a body to read, after decompression")
+		fs.StringSliceVar(&f.workers, "workers", nil, "workers of a stage, as `STAGE=N`; repeatable")
+	})
+}
+
+func (f *paceFlags) apply(c *crawl) error {
+	for _, setting := range f.workers {
+		name, count, _ := strings.Cut(setting, "=")
+		n, err := strconv.Atoi(count)
+		if err != nil {
+			return usagef("--workers %s: want STAGE=N, such as parse=4", setting)
+		}
+		c.workers = append(c.workers, stepWorkers{name, n})
+	}
+	return nil
+}
+
+type identityFlags struct {
+	headers        []string
+	cookies, proxy string
+	insecure       bool
+}
+
+func (f *identityFlags) define(cmd *cobra.Command, cfg *pipecrawl.Config) {
+	flagGroup(cmd, "Identity", func(fs *pflag.FlagSet) {
+		fs.StringVar(&cfg.UserAgent, "user-agent", pipecrawl.DefaultUserAgent, "the `NAME` to crawl under, in robots.txt too")
+		fs.StringArrayVarP(&f.headers, "header", "H", nil, "send `'NAME: VALUE'` to the seeds' origins only; repeatable")
+		fs.StringVar(&f.cookies, "cookies", "", "start with the cookies in a Netscape cookies.txt `FILE`")
+		fs.StringVar(&f.proxy, "proxy", "", "an http://, https://, socks5:// or socks5h:// proxy's `URL`")
+		fs.BoolVar(&cfg.IgnoreRobots, "ignore-robots", false, "ignore robots.txt and nofollow, on a site of your own")
+		fs.BoolVar(&f.insecure, "insecure", false, "do not verify TLS certificates")
+		fs.BoolVar(&cfg.AllowPrivate, "allow-private", false, "let public pages and folders lead to private addresses")
+	})
+}
+
+// apply never repeats a header's value or a proxy's URL, which may be secret.
+func (f *identityFlags) apply(c *crawl) error {
+	if !httpguts.ValidHeaderFieldValue(c.UserAgent) {
+		return usagef("--user-agent holds a control character")
+	}
+	c.Header = http.Header{}
+	for i, header := range f.headers {
+		name, value, found := strings.Cut(header, ":")
+		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+		if !found || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			return usagef("--header number %d is not like 'Name: value'", i+1)
+		}
+		c.Header.Add(name, value)
+	}
+	if f.insecure {
+		c.TLS = &tls.Config{InsecureSkipVerify: true}
+	}
+	if f.proxy != "" {
+		if !strings.Contains(f.proxy, "://") {
+			f.proxy = "http://" + f.proxy
+		}
+		u, err := url.Parse(f.proxy)
+		if err != nil || u.Hostname() == "" || !slices.Contains([]string{"http", "https", "socks5", "socks5h"}, u.Scheme) {
+			return usagef("--proxy is not like http://host:port or socks5://host:port")
+		}
+		c.Proxy = u
+	}
+	if f.cookies != "" {
+		file, err := os.Open(f.cookies)
+		if err != nil {
+			return fmt.Errorf("--cookies: %w", err)
+		}
+		defer file.Close() //nolint:errcheck // only read from
+		if c.Jar, err = cookiefile.Load(file); err != nil {
+			return fmt.Errorf("--cookies %s: %w", f.cookies, err)
+		}
+		c.reads = append(c.reads, f.cookies)
+	}
+	return nil
+}
+
+type urlFlags struct{ dedup, aboveRoot choice }
+
+func (f *urlFlags) define(cmd *cobra.Command, cfg *pipecrawl.Config) {
+	f.dedup = oneOf("exact", "loose")
+	flagGroup(cmd, "URLs", func(fs *pflag.FlagSet) {
+		fs.Var(&f.dedup, "dedup", "exact, or loose to ignore scheme, case and a trailing slash")
+		fs.StringSliceVar(&cfg.DropParams, "drop-param", nil, "remove query parameters that match a `GLOB`, such as 'utm_*'")
+		defineAboveRoot(fs, &f.aboveRoot)
+	})
+}
+
+func defineAboveRoot(fs *pflag.FlagSet, value *choice) {
+	*value = oneOf("clamp", "skip")
+	fs.Var(value, "above-root", `clamp a link whose ".." climbs above the root, or skip it`)
+}
+
+func (f *urlFlags) apply(c *crawl) error {
+	c.LooseDedup, c.SkipAboveRoot = f.dedup.word == "loose", f.aboveRoot.word == "skip"
+	return nil
+}
+
+type outputFlags struct{ path string }
+
+func (f *outputFlags) define(cmd *cobra.Command, cfg *pipecrawl.Config) {
+	flagGroup(cmd, "Output", func(fs *pflag.FlagSet) {
+		fs.StringVarP(&f.path, "output", "o", "", "write the records to `FILE`, not stdout")
+		fs.BoolVar(&cfg.Skips, "skips", false, "end with a record for each URL found and not requested")
+	})
+}
+
+func (f *outputFlags) apply(c *crawl) error {
+	if f.path == "" || f.path == "-" {
+		c.outputs, c.toStdout = append(c.outputs, pipecrawl.NDJSON(c.Stdout)), true
+		return nil
+	}
+	c.outputs, c.outputPath = append(c.outputs, pipecrawl.NDJSONFile(f.path)), f.path
+	return c.willWrite("--output", f.path)
+}

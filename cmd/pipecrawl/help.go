@@ -1,0 +1,116 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/pipecrawl/pipecrawl/stage"
+	"github.com/pipecrawl/pipecrawl/stage/frontier"
+)
+
+const (
+	groupAnnotation = "group"
+	helpWidth       = 100
+)
+
+// flagGroup adds the flags that define makes to cmd, under a heading of --help.
+func flagGroup(cmd *cobra.Command, heading string, define func(*pflag.FlagSet)) {
+	flags := pflag.NewFlagSet(heading, pflag.ContinueOnError)
+	flags.SortFlags, cmd.Flags().SortFlags = false, false
+	define(flags)
+	flags.VisitAll(func(f *pflag.Flag) { f.Annotations = map[string][]string{groupAnnotation: {heading}} })
+	cmd.Flags().AddFlagSet(flags)
+	flags.VisitAll(func(f *pflag.Flag) {
+		if c, ok := f.Value.(*choice); ok {
+			_ = cmd.RegisterFlagCompletionFunc(f.Name, cobra.FixedCompletions(c.words, cobra.ShellCompDirectiveNoFileComp)) // the flag is there, once
+		}
+	})
+}
+
+// usage is cobra's, with the flags in their groups.
+func usage(cmd *cobra.Command) error {
+	var b strings.Builder
+	fmt.Fprintf(&b, "Usage:\n  %s\n", cmd.UseLine())
+	if cmd.HasAvailableSubCommands() {
+		fmt.Fprintf(&b, "  %s COMMAND ...\n\nCommands:\n", cmd.CommandPath())
+		for _, sub := range cmd.Commands() {
+			if sub.IsAvailableCommand() {
+				fmt.Fprintf(&b, "  %-11s %s\n", sub.Name(), sub.Short)
+			}
+		}
+	}
+	if cmd.HasExample() {
+		fmt.Fprintf(&b, "\nExamples:\n%s\n", cmd.Example)
+	}
+	var groups []*pflag.FlagSet
+	cmd.Flags().VisitAll(func(f *pflag.Flag) {
+		heading := append(f.Annotations[groupAnnotation], "Other")[0]
+		i := slices.IndexFunc(groups, func(g *pflag.FlagSet) bool { return g.Name() == heading })
+		if i < 0 {
+			i, groups = len(groups), append(groups, pflag.NewFlagSet(heading, pflag.ContinueOnError))
+			groups[i].SortFlags = false
+		}
+		groups[i].AddFlag(f)
+	})
+	for _, group := range groups {
+		fmt.Fprintf(&b, "\n%s:\n%s", group.Name(), group.FlagUsagesWrapped(helpWidth))
+	}
+	if !cmd.HasParent() {
+		b.WriteString("\nExit codes: 0 finished, 1 failed, 2 wrong usage, 3 broken links (check), 130 interrupted.\n")
+	}
+	_, err := io.WriteString(cmd.OutOrStdout(), b.String())
+	return err
+}
+
+func flagError(cmd *cobra.Command, err error) error {
+	return usagef("%w; see %s --help", err, cmd.CommandPath())
+}
+
+// needArgs is like cobra.RangeArgs, with a usage error. most may be -1.
+func needArgs(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || most >= 0 && len(args) > most {
+			return usagef("usage: %s", cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+// advice says what to do about a crawl in which nothing could be crawled.
+func advice(err error) string {
+	o, ok := errors.AsType[*frontier.Obstacle](err)
+	if !ok {
+		return ""
+	}
+	var kind stage.Kind
+	if o.Err != nil {
+		kind = o.Err.Kind
+	}
+	switch {
+	case kind == stage.KindDNS:
+		return "; check the spelling of the host (or of the folder), and the network"
+	case kind == stage.KindConnect:
+		return "; check the port, and that the server is running"
+	case kind == stage.KindTLS:
+		return "; if you trust the server all the same, use --insecure"
+	case kind == stage.KindTimeout:
+		return "; try a longer --timeout"
+	case o.Status == 401 || o.Status == 403:
+		return "; to log in, use user:password@ in the seed, --header or --cookies"
+	case o.Status == 404:
+		return "; check the path (a folder needs an index.html)"
+	case o.Skip == stage.SkipRobots:
+		return "; if the site is your own, use --ignore-robots"
+	case o.Skip == stage.SkipScope:
+		return "; start from there, or widen --scope"
+	case o.Skip == stage.SkipPrivate:
+		return "; if that is meant, use --allow-private"
+	}
+	return ""
+}

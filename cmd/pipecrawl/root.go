@@ -1,0 +1,46 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/pipecrawl/pipecrawl"
+)
+
+func rootCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "pipecrawl [flags] SEED...",
+		Short: "Crawl web sites, and write a line of JSON for each URL",
+		Long: `Crawl web sites, and write a line of JSON for each URL.
+
+A SEED is a URL, a host (http:// is assumed), a folder, an HTML file, or - for a
+list on stdin. The crawl stays on the seeds' sites and obeys robots.txt.`,
+		Example: `  pipecrawl example.com | jq -r .url
+  pipecrawl example.com | jq -c 'select(.status == 404) | {url, referrer}'
+  pipecrawl example.com/docs/ --scope path --with markdown -o docs.ndjson
+  pipecrawl -i seeds.txt --state crawl.state -o crawl.ndjson
+  pipecrawl check ./public`,
+		Version:       pipecrawl.Version,
+		Args:          cobra.ArbitraryArgs,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+
+		SuggestionsMinimumDistance: 2,
+	}
+	features := []feature{
+		new(seedFlags), new(reachFlags), new(paceFlags), new(identityFlags), new(urlFlags),
+		new(outputFlags), new(warcFlags), new(renderFlags), new(contentFlags), new(stateFlags), new(sinceFlags), new(watchFlags),
+	}
+	crawlCommand(a, cmd, features, func(c *crawl) error {
+		err := c.run()
+		c.summarize(err)
+		return err
+	})
+	cmd.AddCommand(linksCommand(a), checkCommand(a), reportCommand(a), uiCommand(a), robotsCommand(a), resolveCommand(a))
+	cmd.AddCommand(stateCommands(a)...)
+	cmd.SetOut(a.Stdout)
+	cmd.SetErr(a.Stderr)
+	cmd.SetVersionTemplate("pipecrawl {{.Version}}\n")
+	cmd.SetUsageFunc(usage)
+	cmd.SetFlagErrorFunc(flagError)
+	return cmd
+}

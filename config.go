@@ -1,0 +1,192 @@
+package pipecrawl
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"maps"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/pipecrawl/pipecrawl/stage"
+	"github.com/pipecrawl/pipecrawl/stage/frontier"
+	"github.com/pipecrawl/pipecrawl/urlx"
+)
+
+// Version is the version of the library and the command.
+const Version = "0.1.0"
+
+// Defaults of [Config].
+const (
+	DefaultConcurrency = 64
+	DefaultPerHost     = 4
+	DefaultRetries     = 2
+	DefaultUserAgent   = "pipecrawl/" + Version
+)
+
+// Config describes a crawl. Only seeds are needed: each zero value is a default
+// that is polite and safe.
+type Config struct {
+	// Seeds are where the crawl starts: URLs, or hosts that get http://. One
+	// with user:password@ logs in to its origin.
+	Seeds []string
+	// MoreSeeds, if set, is read while the crawl runs, and the crawl is not
+	// complete until it is closed. A bad seed in it is reported to OnError.
+	MoreSeeds <-chan string
+	// Folders serves files in place of the network, each under a base URL that
+	// ends in a slash. Only seeds and the folders' own pages can lead there.
+	Folders map[string]fs.FS
+
+	// Reach.
+	Scope            urlx.ScopeMode   // how far from a seed the crawl goes; default its host
+	Prefixes         []string         // directories that are the scope, in place of the seeds'
+	Include, Exclude []*regexp.Regexp // a link must match one Include, if any, and no Exclude
+	MaxDepth         *int             // new(0) is the seeds alone; nil is no limit
+	MaxPages         int
+	MaxPagesPerHost  int
+	MaxTime          time.Duration
+	Assets           bool // follow images, scripts, styles and media too
+	Sitemaps         bool // read the sitemaps of the seeds' origins
+
+	// Pace.
+	Concurrency int           // requests at once
+	PerHost     int           // requests at once to one host
+	Delay       time.Duration // between the starts of two requests to one host
+	Timeout     time.Duration // for one request with its body; default 30s
+	Retries     *int          // new(0) is none
+	MaxBody     int64         // bytes after decompression; default 32 MiB
+
+	// Identity.
+	UserAgent    string
+	Header       http.Header    // sent only to the origins of seeds
+	Jar          http.CookieJar // default a new one
+	Proxy        *url.URL       // http, https, socks5 or socks5h; default the proxy variables
+	TLS          *tls.Config
+	IgnoreRobots bool // robots.txt, Crawl-delay and nofollow; for a site of your own
+	AllowPrivate bool // let public pages and folders lead to loopback and private addresses
+
+	// IgnoreRobotsFor is like IgnoreRobots, for the URLs that it accepts.
+	IgnoreRobotsFor func(url string) bool
+
+	// URLs.
+	LooseDedup    bool     // URLs that differ in scheme, case or a trailing slash are one page
+	DropParams    []string // query parameters to remove, as globs such as utm_*
+	SkipAboveRoot bool     // a link whose ".." climbs above the root is invalid
+
+	// What pages hold.
+	Skips       bool                     // end with a record for each URL found and not requested
+	LinkDetails bool                     // fill each page's LinkDetails
+	Anchors     bool                     // fill each page's Anchors
+	KeepWire    bool                     // fill each page's Wire
+	Download    func(p *stage.Page) bool // asks for bodies besides HTML, by status and header
+
+	// Store holds the crawl's state; default memory. The caller closes it.
+	Store frontier.Store
+
+	// OnError is told of each page that has an error, one at a time.
+	OnError func(p *stage.Page)
+	// Logger gets a debug line for each request; default none.
+	Logger *slog.Logger
+
+	// Transport makes the requests, in place of the crawler's own connections.
+	// Proxy, TLS, Lookup and Dial then do nothing, and the address guard can
+	// judge only hosts that are IP addresses or localhost.
+	Transport http.RoundTripper
+	// Lookup and Dial replace the system's. Dial is given an IP address and port.
+	Lookup func(ctx context.Context, host string) ([]netip.Addr, error)
+	Dial   func(ctx context.Context, network, addr string) (net.Conn, error)
+}
+
+// complete checks c, and fills in its defaults.
+func (c *Config) complete() error {
+	c.MaxDepth = new(min(*cmp.Or(c.MaxDepth, new(frontier.Unlimited)), frontier.Unlimited))
+	c.Retries = cmp.Or(c.Retries, new(DefaultRetries))
+	c.Concurrency = cmp.Or(c.Concurrency, DefaultConcurrency)
+	c.PerHost = cmp.Or(c.PerHost, DefaultPerHost)
+	c.Timeout = cmp.Or(c.Timeout, stage.DefaultTimeout)
+	c.MaxBody = cmp.Or(c.MaxBody, stage.DefaultMaxBody)
+	c.UserAgent = cmp.Or(c.UserAgent, DefaultUserAgent)
+	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
+	if c.Store == nil {
+		c.Store = frontier.NewMemory()
+	}
+	for name, value := range map[string]int64{
+		"MaxDepth": int64(*c.MaxDepth), "MaxPages": int64(c.MaxPages), "MaxPagesPerHost": int64(c.MaxPagesPerHost),
+		"MaxTime": int64(c.MaxTime), "Concurrency": int64(c.Concurrency), "PerHost": int64(c.PerHost),
+		"Delay": int64(c.Delay), "Timeout": int64(c.Timeout), "Retries": int64(*c.Retries), "MaxBody": c.MaxBody,
+	} {
+		if value < 0 {
+			return fmt.Errorf("%s is negative", name)
+		}
+	}
+	for base := range c.Folders {
+		if parsed, err := urlx.Seed(base); err != nil || parsed != base || !strings.HasSuffix(base, "/") {
+			return fmt.Errorf("the base URL %q of a folder is not like http://site.localhost/", base)
+		}
+	}
+	return c.normalizer().Validate()
+}
+
+func (c *Config) normalizer() urlx.Normalizer {
+	return urlx.Normalizer{Loose: c.LooseDedup, DropParams: c.DropParams}
+}
+
+func (c *Config) allowed() urlx.Zone {
+	if c.AllowPrivate {
+		return urlx.Private
+	}
+	return 0
+}
+
+// settings returns what a resumed crawl must not change. The pace, the budgets
+// that only end a crawl early, and secrets are not among them.
+func (c *Config) settings(shape []string) frontier.Settings {
+	s := frontier.Settings{}
+	for _, option := range shape {
+		s[option] = "true"
+	}
+	set := func(name, value, standard string) {
+		if value != standard {
+			s[name] = value
+		}
+	}
+	list := func(name string, values []string) {
+		set(name, strings.Join(slices.Sorted(slices.Values(values)), " "), "")
+	}
+	patterns := func(res []*regexp.Regexp) (sources []string) {
+		for _, re := range res {
+			sources = append(sources, re.String())
+		}
+		return sources
+	}
+	var prefixes []string
+	for _, prefix := range c.Prefixes {
+		prefix, _ = urlx.Seed(prefix) // New has checked it
+		prefixes = append(prefixes, urlx.Normalizer{}.Clean(prefix))
+	}
+	set("--scope", string(cmp.Or(c.Scope, urlx.ScopeHost)), string(urlx.ScopeHost))
+	set("--max-pages-per-host", strconv.Itoa(c.MaxPagesPerHost), "0")
+	set("--max-body", strconv.FormatInt(c.MaxBody, 10), strconv.Itoa(stage.DefaultMaxBody))
+	set("--user-agent", stage.Token(c.UserAgent), stage.Token(DefaultUserAgent))
+	list("--prefix", prefixes)
+	list("--include", patterns(c.Include))
+	list("--exclude", patterns(c.Exclude))
+	list("--base-url", slices.Collect(maps.Keys(c.Folders)))
+	for name, on := range map[string]bool{
+		"--sitemaps": c.Sitemaps, "--ignore-robots": c.IgnoreRobots, "--allow-private": c.AllowPrivate,
+		"--dedup loose": c.LooseDedup,
+	} {
+		set(name, strconv.FormatBool(on), "false")
+	}
+	return s
+}

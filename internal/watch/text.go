@@ -1,0 +1,128 @@
+// Package watch shows a crawl's Stats to people and to Prometheus.
+package watch
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/pipecrawl/pipecrawl"
+	"github.com/pipecrawl/pipecrawl/internal/plain"
+	"github.com/pipecrawl/pipecrawl/stage/frontier"
+)
+
+// Count returns a number with its noun, such as "1 page" or "1,200 pages".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return humanize.Comma(int64(n)) + " " + noun
+}
+
+// Progress returns the line that is shown while a crawl runs. rate is in pages a second.
+func Progress(s pipecrawl.Stats, rate float64) string {
+	line := fmt.Sprintf("%s done, %s queued, %s/s, %s", humanize.Comma(int64(s.TotalPages())),
+		humanize.Comma(int64(s.TotalQueued())), humanize.FtoaWithDigits(rate, 1), Count(s.Errors, "error"))
+	if len(s.Requests) == 0 && len(s.Waits) > 0 {
+		w := s.Waits[0]
+		line += fmt.Sprintf("; %s waits %v (%s)", w.Host, time.Until(w.Until).Round(time.Second), w.Cause)
+	}
+	return plain.Line(line)
+}
+
+// Summary returns the lines that end a crawl.
+func Summary(s pipecrawl.Stats) string {
+	var b strings.Builder
+	earlier := s.TotalPages() - s.Done
+	if s.Done == 0 && earlier > 0 {
+		fmt.Fprintf(&b, "Nothing to add to the %s crawled before: %s.\n", Count(earlier, "page"), Ending(s))
+	} else {
+		fmt.Fprintf(&b, "Crawled %s (%s) in %v", Count(s.Done, "page"), humanize.Bytes(uint64(s.Bytes)), round(s.Elapsed))
+		if earlier > 0 {
+			fmt.Fprintf(&b, ", %s in all", humanize.Comma(int64(s.TotalPages())))
+		}
+		fmt.Fprintf(&b, ": %s.\n", Ending(s))
+	}
+	b.WriteString(Tallies(s.Counts))
+	if s.Retries > 0 {
+		fmt.Fprintf(&b, "  retried  %s\n", Count(s.Retries, "request"))
+	}
+	return b.String()
+}
+
+// Ending says whether a crawl was complete, or what cut it short.
+func Ending(s pipecrawl.Stats) string {
+	left := Count(s.TotalQueued(), "URL")
+	switch s.End {
+	case frontier.EndComplete:
+		if s.Closed > 0 {
+			return fmt.Sprintf("incomplete, as robots.txt was unavailable for %s", Count(s.Closed, "URL"))
+		}
+		if n := s.Skips["budget"]; n > 0 {
+			return fmt.Sprintf("cut short by --max-pages-per-host, with %s left", Count(n, "URL"))
+		}
+		return "complete"
+	case frontier.EndStopped:
+		return fmt.Sprintf("stopped, with %s left", left)
+	case "":
+		return fmt.Sprintf("broken off, with %s left", left)
+	}
+	return fmt.Sprintf("cut short by --%s, with %s left", s.End, left)
+}
+
+// Tallies returns a line for pages by outcome, and one for skips by reason.
+func Tallies(c frontier.Counts) string { return tally("pages", c.Pages) + tally("skipped", c.Skips) }
+
+func tally[K ~string](title string, counts map[K]int) string {
+	if len(counts) == 0 {
+		return ""
+	}
+	keys := slices.SortedFunc(maps.Keys(counts), func(a, b K) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+	var parts []string
+	for _, k := range keys {
+		parts = append(parts, fmt.Sprintf("%s: %s", plain.Line(string(k)), humanize.Comma(int64(counts[k]))))
+	}
+	return fmt.Sprintf("  %-8s %s\n", title, strings.Join(parts, "   "))
+}
+
+// Waiting describes what a running crawl is waiting for.
+func Waiting(s pipecrawl.Stats) string {
+	rows := []string{fmt.Sprintf("After %v: %s done, %s queued", round(s.Elapsed), Count(s.TotalPages(), "page"), humanize.Comma(int64(s.TotalQueued())))}
+	add := func(format string, args ...any) { rows = append(rows, fmt.Sprintf(format, args...)) }
+	add("%s in flight", Count(len(s.Requests), "request"))
+	for _, r := range s.Requests {
+		add("  for %v\t%s", round(time.Since(r.Since)), plain.Line(r.URL))
+	}
+	add("%s waiting or backing off", Count(s.Waiting, "host"))
+	for _, w := range s.Waits {
+		add("  %v more\t%s\t%s", round(max(time.Until(w.Until), 0)), plain.Line(w.Host), plain.Line(w.Cause))
+	}
+	add("Stages")
+	add("  name\tworkers\tqueue\tpages\tbusy")
+	for _, step := range s.Steps {
+		add("  %s\t%d\t%d\t%d\t%v", step.Name, step.Workers, step.Queue, step.Pages, round(step.Busy))
+	}
+	return Table(rows)
+}
+
+// Table aligns the columns of rows, which tabs separate.
+func Table(rows []string) string {
+	var b strings.Builder
+	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(w, strings.Join(rows, "\n")) // a Builder cannot fail
+	_ = w.Flush()
+	return b.String()
+}
+
+func round(d time.Duration) time.Duration {
+	if d < time.Second {
+		return d.Round(time.Millisecond)
+	}
+	return d.Round(100 * time.Millisecond)
+}

@@ -1,0 +1,209 @@
+package frontier
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http/httptrace"
+	"time"
+
+	"github.com/pipecrawl/pipecrawl/stage"
+)
+
+// start makes the page for an attempt at j, and gives it a place among its
+// host's requests. If the host is dead, the page has failed already.
+func (s *scheduler) start(j *job, now time.Time) {
+	h, p := j.host, s.newPage(j)
+	if h.health.dead(now) {
+		p.Fail(h.health.verdict())
+		return
+	}
+	j.attempts++
+	j.active, j.started = true, now
+	h.active++
+	s.active++
+	// A delay counts from when the request has gone out, which may be long
+	// after now if it has to connect first.
+	if s.gap(h) > 0 {
+		j.gates, h.parked = true, true
+	}
+}
+
+// gap is the least time between two of a host's requests.
+func (s *scheduler) gap(h *host) time.Duration {
+	gap := max(s.Delay, h.crawlDelay)
+	if h.health != nil {
+		gap = max(gap, h.health.gap)
+	}
+	return gap
+}
+
+func (s *scheduler) pause(h *host, until time.Time) {
+	h.notBefore(until)
+	if s.pauses == nil {
+		s.pauses = map[string]time.Time{}
+	}
+	s.pauses[h.name] = h.next
+}
+
+// sent starts the delay that follows j's request.
+func (s *scheduler) sent(j *job, now time.Time) {
+	if j.gates {
+		j.gates, j.host.parked = false, false
+		if gap := s.gap(j.host); gap >= time.Second {
+			s.pause(j.host, now.Add(gap)) // long enough to matter to a resumed crawl
+		} else {
+			j.host.notBefore(now.Add(gap))
+		}
+	}
+}
+
+// release gives up j's place among its host's requests.
+func (s *scheduler) release(j *job, now time.Time) {
+	s.sent(j, now)
+	if j.active {
+		j.active = false
+		j.host.active--
+		s.active--
+	}
+	s.place(j.host, now)
+	s.wake()
+}
+
+// pace runs one attempt at a page through fetch, and acts on how it went.
+func (s *scheduler) pace(ctx context.Context, p *stage.Page, fetch stage.Stage) error {
+	s.mu.Lock()
+	j := s.jobs[p]
+	gates, active := j.gates, j.active
+	s.mu.Unlock()
+	if !active {
+		return nil
+	}
+	if gates {
+		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			now := time.Now()
+			s.sent(j, now)
+			s.place(j.host, now)
+			s.wake()
+		}})
+	}
+	err := fetch.Process(ctx, p)
+	if ctx.Err() != nil {
+		return err
+	}
+	failure, _ := errors.AsType[*stage.Error](err)
+
+	s.mu.Lock()
+	now := time.Now()
+	if failure != nil && failure.Kind == stage.KindPrivate {
+		s.refuse(j, failure, now)
+	} else {
+		s.learn(j, judge(p, failure, j.attempts, now), now)
+	}
+	s.release(j, now)
+	s.mu.Unlock()
+
+	if s.Logger.Enabled(ctx, slog.LevelDebug) {
+		s.Logger.Debug("fetch", "url", p.URL, "status", p.Status, "ms", p.ElapsedMS, "attempt", j.attempts, "retry", j.again, "error", err)
+	}
+	if j.again || j.Skip != "" {
+		p.Release()
+		p.SetBody(nil)
+		p.Links = nil
+		p.Drop()
+		return nil
+	}
+	return err
+}
+
+// refuse turns an attempt that the address guard stopped into a skip, which
+// costs nothing of the budgets.
+func (s *scheduler) refuse(j *job, err *stage.Error, now time.Time) {
+	j.Skip, j.Detail = stage.SkipPrivate, err.Message
+	wasSpent := s.spent()
+	s.pages--
+	j.host.pages--
+	if wasSpent {
+		for _, h := range s.hosts {
+			s.place(h, now)
+		}
+	}
+}
+
+// learn adjusts the host's pace to a result, and retries the job if it deserves that.
+func (s *scheduler) learn(j *job, r result, now time.Time) {
+	h := j.host
+	if r.pause > 0 {
+		s.pause(h, now.Add(r.pause))
+	}
+	if r.strain != nil {
+		s.strained(j, r.strain, now)
+	} else {
+		if h.answering == 0 {
+			h.answering = now.Unix()
+		}
+		if h.sampled = false; h.health != nil && h.health.succeeded(s.PerHost) {
+			h.health = nil
+		}
+	}
+	if r.retry && j.attempts <= s.Retries {
+		s.retried++
+		s.requeue(j, now.Add(backoff(max(j.attempts, 1))))
+	}
+}
+
+func (s *scheduler) strained(j *job, err *stage.Error, now time.Time) {
+	h := j.host
+	if h.health == nil {
+		h.health = new(health)
+	}
+	health := h.health
+	health.failed(err, s.PerHost, j.started, now)
+	health.exhausted = health.exhausted || j.attempts > s.Retries
+	h.notBefore(now.Add(health.gap))
+	if !health.down() {
+		return
+	}
+	var patience time.Duration
+	if h.answering != 0 {
+		patience = min(health.since.Sub(time.Unix(h.answering, 0)), maxPatience)
+	}
+	if now.Sub(health.since) < patience {
+		j.attempts-- // the page is not to blame
+	} else if len(h.queue)+len(h.retries) > deadBacklog {
+		health.deadUntil = now.Add(deadFor)
+		s.Logger.Warn("giving up on a host", "host", h.name, "failures", health.streak, "error", err)
+	}
+}
+
+func (s *scheduler) requeue(j *job, due time.Time) {
+	j.again = true
+	j.host.retry(j, due)
+	s.retrying++
+}
+
+// revisit makes one more request for a page that its redirects have led back to.
+func (s *scheduler) revisit(j *job, chain stage.Chain) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	j.Chain, j.attempts = chain, 0
+	now := time.Now()
+	s.requeue(j, now)
+	s.place(j.host, now)
+	s.wake()
+}
+
+// arrive returns the job of a page that has reached the committer, and whether
+// the scheduler is waiting for its links.
+func (s *scheduler) arrive(p *stage.Page) (j *job, urgent bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	j = s.jobs[p]
+	delete(s.jobs, p)
+	if j.active { // it was dropped before the fetch, or the fetch panicked
+		s.release(j, time.Now())
+	}
+	return j, len(s.jobs) == 0 || !j.host.more && len(j.host.queue) < s.PerHost
+}

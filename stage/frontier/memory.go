@@ -1,0 +1,219 @@
+package frontier
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/pipecrawl/pipecrawl/stage"
+	"github.com/pipecrawl/pipecrawl/urlx"
+)
+
+// Memory is the [Store] that keeps a crawl in memory. A second run on the same
+// store goes on from where the first stopped.
+type Memory struct {
+	mu      sync.Mutex
+	keys    map[urlx.Key]code
+	hosts   map[string]*memoryHost
+	taken   map[urlx.Key]Entry
+	skipped fifo           // every entry that was ever skipped
+	reasons []stage.Reason // their reasons
+	counts  Counts
+	saved   Saved
+}
+
+// A code is a standing in four bytes: the depth of a queued key, finished, or
+// -1 less the position of a skipped key in Memory.skipped.
+type code int32
+
+const finished code = Unlimited
+
+type memoryHost struct {
+	Host
+	levels []*level // by depth; none is empty
+}
+
+// A level may hold entries that have since moved up to another.
+type level struct {
+	depth int
+	fifo
+}
+
+// NewMemory returns an empty store.
+func NewMemory() *Memory {
+	return &Memory{
+		keys: map[urlx.Key]code{}, hosts: map[string]*memoryHost{}, taken: map[urlx.Key]Entry{},
+		counts: NewCounts(), saved: Saved{Marks: map[string]Mark{}},
+	}
+}
+
+// Load implements [Store].
+func (m *Memory) Load(context.Context) (Saved, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, e := range m.taken {
+		m.host(urlx.Host(e.URL)).level(e.Depth).push(&e)
+	}
+	clear(m.taken)
+	saved := m.saved
+	saved.Marks, saved.Lowest = maps.Clone(saved.Marks), m.counts.Lowest()
+	for _, h := range m.hosts {
+		saved.Hosts = append(saved.Hosts, h.Host)
+	}
+	return saved, nil
+}
+
+// Take implements [Store].
+func (m *Memory) Take(_ context.Context, host string, maxDepth, n int) ([]Entry, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var entries []Entry
+	for h := m.hosts[host]; h != nil && len(entries) < n && len(h.levels) > 0 && h.levels[0].depth <= maxDepth; {
+		if e := h.levels[0].pop(); m.isCurrent(&e) {
+			entries, m.taken[e.Key] = append(entries, e), e
+		}
+		if h.levels[0].empty() {
+			h.levels = slices.Delete(h.levels, 0, 1)
+		}
+	}
+	return entries, nil
+}
+
+func (m *Memory) isCurrent(e *Entry) bool { return m.keys[e.Key] == code(e.Depth) }
+
+// Commit implements [Store].
+func (m *Memory) Commit(_ context.Context, b *Batch) (Update, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for i := range b.Done {
+		d := &b.Done[i]
+		delete(m.taken, d.Key)
+		m.counts.Move(m.standing(d.Key), d.Standing(), d.Outcome)
+		if d.Skip != "" {
+			m.skip(&d.Entry)
+			continue
+		}
+		m.keys[d.Key] = finished
+		m.host(urlx.Host(d.URL)).Pages++
+	}
+	for name, until := range b.Pauses {
+		m.host(name).NotBefore = until
+	}
+	var update Update
+	for i := range b.Found {
+		e := &b.Found[i]
+		old := m.standing(e.Key)
+		if !e.Replaces(old, b.Level) {
+			continue
+		}
+		m.counts.Move(old, e.Standing(), "")
+		if e.Skip != "" {
+			m.skip(e)
+			continue
+		}
+		m.keys[e.Key] = code(e.Depth)
+		h := m.host(urlx.Host(e.URL))
+		h.level(e.Depth).push(e)
+		if n := len(update.Hosts); n == 0 || update.Hosts[n-1].Name != h.Name {
+			update.Hosts = append(update.Hosts, h.Host)
+		}
+	}
+	if b.Settings != nil {
+		m.saved.Settings = b.Settings
+	}
+	m.saved.Roots = append(m.saved.Roots, b.Roots...)
+	maps.Copy(m.saved.Marks, b.Marks)
+	update.Lowest = m.counts.Lowest()
+	return update, nil
+}
+
+func (m *Memory) skip(e *Entry) {
+	m.keys[e.Key] = code(-1 - len(m.reasons))
+	m.reasons = append(m.reasons, e.Skip)
+	m.skipped.push(e)
+}
+
+func (m *Memory) standing(key urlx.Key) Standing {
+	switch c, known := m.keys[key]; {
+	case !known:
+		return Standing{}
+	case c == finished:
+		return Standing{State: Finished}
+	case c < 0:
+		return Standing{State: Skipped, Skip: m.reasons[-1-c]}
+	default:
+		return Standing{State: Queued, Depth: int(c)}
+	}
+}
+
+func (m *Memory) host(name string) *memoryHost {
+	h := m.hosts[name]
+	if h == nil {
+		h = &memoryHost{Host: Host{Name: strings.Clone(name)}}
+		m.hosts[h.Name] = h
+	}
+	return h
+}
+
+func (h *memoryHost) level(depth int) *level {
+	i, found := slices.BinarySearchFunc(h.levels, depth, func(l *level, depth int) int { return cmp.Compare(l.depth, depth) })
+	if !found {
+		h.levels = slices.Insert(h.levels, i, &level{depth: depth})
+	}
+	return h.levels[i]
+}
+
+// Unfinished implements [Store].
+func (m *Memory) Unfinished(context.Context) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		unlocked := func(e Entry) bool { // the loop's body may use the store
+			m.mu.Unlock()
+			defer m.mu.Lock()
+			return yield(e, nil)
+		}
+		position := 0
+		for e := range m.skipped.all() {
+			if position++; m.keys[e.Key] == code(-position) && !unlocked(e) {
+				return
+			}
+		}
+		for _, e := range m.taken {
+			if !unlocked(e) {
+				return
+			}
+		}
+		for _, h := range m.hosts {
+			for _, l := range h.levels {
+				for e := range l.all() {
+					if m.isCurrent(&e) && !unlocked(e) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// Lookup implements [Store].
+func (m *Memory) Lookup(_ context.Context, keys []urlx.Key) ([]Standing, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	standings := make([]Standing, len(keys))
+	for i, key := range keys {
+		standings[i] = m.standing(key)
+	}
+	return standings, nil
+}
+
+// Count implements [Store].
+func (m *Memory) Count(context.Context) (Counts, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.counts.Clone(), nil
+}

@@ -1,0 +1,262 @@
+package frontier
+
+import (
+	"context"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/pipecrawl/pipecrawl/stage"
+)
+
+const (
+	maxTake    = 128      // entries that a host takes for one turn
+	sampleTake = 1024     // entries that a failing host is sampled from
+	takeBudget = 32 << 10 // entries that all hosts hold, before each takes fewer
+)
+
+// The scheduler decides which page starts when. Nothing that it sends out has to
+// wait for a host, a retry or a robots.txt: hosts wait here instead, in asleep.
+type scheduler struct {
+	*Config
+	window int           // pages between dispatch and commit
+	wakeup chan struct{} // something has changed
+	loads  sync.WaitGroup
+
+	mu     sync.Mutex
+	hosts  map[string]*host
+	ready  hostHeap
+	asleep hostHeap
+	jobs   map[*stage.Page]*job // dispatched, and not yet at the committer
+	turns  uint64
+	pauses map[string]time.Time // not yet saved
+
+	uncommitted int // pages dispatched
+	active      int // requests that count against Concurrency
+	loading     map[string]time.Time
+	taking      bool
+	buffered    int // entries in the hosts' queues
+	retrying    int // jobs in the hosts' retries
+	retried     int
+	pages       int // spent of MaxPages
+
+	level   int  // no deeper entry is taken
+	lowest  int  // as the store last said
+	seeding bool // more seeds may come
+	stopped End
+}
+
+func newScheduler(cfg *Config, window, pages int) *scheduler {
+	s := &scheduler{
+		Config: cfg, window: window, pages: pages, seeding: true, wakeup: make(chan struct{}, 1),
+		hosts: map[string]*host{}, jobs: map[*stage.Page]*job{}, loading: map[string]time.Time{},
+		ready: hostHeap{less: byLoad}, asleep: hostHeap{less: byWake},
+	}
+	if cfg.MaxDepth == Unlimited {
+		s.level = Unlimited
+	}
+	return s
+}
+
+// run sends pages to out, which has room for a window of them, until the crawl is over.
+func (s *scheduler) run(ctx context.Context, out chan<- *stage.Page) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer s.loads.Wait()
+	defer cancel()
+	defer close(out)
+	timer := time.NewTimer(time.Hour)
+	defer timer.Stop()
+	for {
+		s.mu.Lock()
+		err := s.dispatchAll(ctx, out)
+		over := s.uncommitted == 0 && s.end() != ""
+		var alarm <-chan time.Time
+		if s.asleep.Len() > 0 {
+			timer.Reset(time.Until(s.asleep.hosts[0].wake))
+			alarm = timer.C
+		}
+		s.mu.Unlock()
+		if over || err != nil {
+			return err
+		}
+		select {
+		case <-s.wakeup:
+		case <-alarm:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (s *scheduler) wake() {
+	select {
+	case s.wakeup <- struct{}{}:
+	default:
+	}
+}
+
+// end says why no more pages will be dispatched, given that none is in flight.
+func (s *scheduler) end() End {
+	switch {
+	case !s.seeding && s.lowest == Unlimited:
+		return EndComplete
+	case s.stopped != "":
+		return s.stopped
+	case !s.seeding && s.lowest > s.MaxDepth:
+		return EndMaxDepth
+	case s.spent() && s.retrying == 0:
+		return EndMaxPages
+	}
+	return ""
+}
+
+func (s *scheduler) spent() bool { return s.MaxPages > 0 && s.pages >= s.MaxPages }
+
+// dispatchAll starts all that may start now.
+func (s *scheduler) dispatchAll(ctx context.Context, out chan<- *stage.Page) error {
+	for {
+		now := time.Now()
+		for s.asleep.Len() > 0 && !s.asleep.hosts[0].wake.After(now) {
+			s.place(s.asleep.hosts[0], now)
+		}
+		if s.stopped != "" || s.ready.Len() == 0 || s.active >= s.Concurrency || s.uncommitted >= s.window {
+			return nil
+		}
+		h := s.ready.hosts[0]
+		var j *job
+		switch {
+		case len(h.retries) > 0 && (!h.retries[0].due.After(now) || h.health.dead(now)):
+			j, h.retries = h.retries[0], h.retries[1:]
+			s.retrying--
+			s.start(j, now)
+		case s.spent():
+		case len(h.queue) == 0 || h.health != nil && h.health.streak >= suspectStreak && !h.sampled:
+			if err := s.refill(ctx, h); err != nil {
+				return err
+			}
+			now = time.Now()
+		default:
+			j = s.admit(ctx, h, now)
+		}
+		s.place(h, now)
+		if j != nil {
+			j.early = s.seeding
+			s.jobs[j.page] = j
+			s.uncommitted++
+			out <- j.page
+		}
+	}
+}
+
+// place puts a host where it belongs: ready, asleep until a time, or in neither
+// heap until something happens to it.
+func (s *scheduler) place(h *host, now time.Time) {
+	limit := s.PerHost
+	if h.health != nil {
+		limit -= h.health.cut
+	}
+	fresh := (len(h.queue) > 0 || h.more) && !s.spent()
+	if h.parked || h.active >= limit || !fresh && len(h.retries) == 0 {
+		h.moveTo(nil)
+		return
+	}
+	h.wake = h.next
+	if !fresh && h.retries[0].due.After(h.wake) {
+		h.wake = h.retries[0].due
+	}
+	if h.wake.After(now) && !h.health.dead(now) {
+		h.moveTo(&s.asleep)
+	} else {
+		h.moveTo(&s.ready)
+	}
+}
+
+// refill takes the host's next turn of entries. It lets go of the lock meanwhile.
+func (s *scheduler) refill(ctx context.Context, h *host) error {
+	n := max(min(maxTake, (takeBudget-s.buffered)/maxTake), 1)
+	if h.sampled = h.health != nil && h.health.streak >= suspectStreak; h.sampled {
+		n = max(min(sampleTake, (takeBudget-s.buffered)/8), 2*deadBacklog)
+	}
+	// A commit that comes while the store is asked sets more again.
+	level := min(s.level, s.MaxDepth)
+	h.more, s.taking = false, true
+	s.mu.Unlock()
+	entries, err := s.Store.Take(ctx, h.name, level, n)
+	s.mu.Lock()
+	h.more, s.taking = h.more || len(entries) == n, false
+	h.queue = append(h.queue, entries...)
+	s.buffered += len(entries)
+	if h.sampled {
+		rand.Shuffle(len(h.queue), func(i, j int) { h.queue[i], h.queue[j] = h.queue[j], h.queue[i] })
+	}
+	return err
+}
+
+// pop takes the entry at the head of the host's queue.
+func (s *scheduler) pop(h *host) *job {
+	j := &job{Entry: h.queue[0], host: h}
+	s.buffered--
+	if h.queue = h.queue[1:]; len(h.queue) == 0 {
+		s.turns++
+		h.queue, h.turn = nil, s.turns
+	}
+	return j
+}
+
+// apply takes note of what the store has gained.
+func (s *scheduler) apply(u *Update) {
+	now := time.Now()
+	for _, stored := range u.Hosts {
+		h := s.hosts[stored.Name]
+		if h == nil {
+			s.turns++
+			h = &host{name: strings.Clone(stored.Name), pages: stored.Pages, next: stored.NotBefore, turn: s.turns}
+			s.hosts[h.name] = h
+		}
+		h.more = true
+		s.place(h, now)
+	}
+	// A level begins when nothing is left of those above it, seeds included.
+	if s.lowest = u.Lowest; !s.seeding && s.level < s.lowest && s.lowest <= s.MaxDepth {
+		s.level = s.lowest
+		for _, h := range s.hosts {
+			h.more = true
+			s.place(h, now)
+		}
+	}
+}
+
+// committed takes note of a commit, which held so many of the dispatched pages.
+func (s *scheduler) committed(u *Update, pages int, seeding bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.uncommitted -= pages
+	s.seeding = seeding
+	s.apply(u)
+	s.wake()
+}
+
+// progress returns what the next batch has to say for the scheduler.
+func (s *scheduler) progress() (level int, pauses map[string]time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	pauses, s.pauses = s.pauses, nil
+	return s.level, pauses
+}
+
+// idle reports whether nothing more can happen before the next commit.
+func (s *scheduler) idle() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.uncommitted == 0 && len(s.loading) == 0 && !s.taking && s.ready.Len() == 0 && s.asleep.Len() == 0
+}
+
+func (s *scheduler) stop(why End) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.stopped == "" {
+		s.stopped = why
+	}
+	s.wake()
+}
