@@ -70,11 +70,11 @@ func (p *Pipeline) frontierConfig() frontier.Config {
 	}
 	fetch, _ := p.find("fetch") // it cannot be removed
 	cfg := frontier.Config{
-		Store: c.Store, Settings: c.settings(p.Shape()), Shape: p.Shape(), Skips: c.Skips,
-		Seeds: p.seeds, MoreSeeds: c.MoreSeeds, ParseSeed: p.listedSeed,
+		Store: c.Store, Settings: c.settings(p.Shape()), Shape: p.Shape(),
+		Limits: frontier.Limits{MaxDepth: *c.MaxDepth, MaxPages: c.MaxPages, PerHost: c.PerHost, Delay: c.Delay, Skips: c.Skips},
+		Seeds:  p.seeds, MoreSeeds: c.MoreSeeds, ParseSeed: p.listedSeed,
 		AddRoot: p.addRoot, Reconsider: p.reconsider, Settle: p.settle,
-		Concurrency: max(p.steps[fetch].Workers, 1), PerHost: c.PerHost, Delay: c.Delay, Retries: *c.Retries,
-		MaxDepth: *c.MaxDepth, MaxPages: c.MaxPages, MaxPagesPerHost: c.MaxPagesPerHost,
+		Concurrency: max(p.steps[fetch].Workers, 1), Retries: *c.Retries, MaxPagesPerHost: c.MaxPagesPerHost,
 		Allowed: c.allowed(), Normalizer: p.normalize.Normalizer, Dedup: p.dedup, Robots: p.robots, Logger: c.Logger,
 	}
 	if c.Sitemaps {

@@ -22,7 +22,7 @@ const (
 )
 
 // admit decides what becomes of the entry at the head of the host's queue. It
-// returns nil if the host's robots.txt has to be loaded first.
+// returns nil if the host has to wait first, for its robots.txt or a delay in that.
 func (s *scheduler) admit(ctx context.Context, h *host, now time.Time) *job {
 	e := &h.queue[0]
 	if s.MaxPagesPerHost > 0 && h.pages >= s.MaxPagesPerHost {
@@ -40,6 +40,10 @@ func (s *scheduler) admit(ctx context.Context, h *host, now time.Time) *job {
 			return nil
 		}
 	}
+	if binds && rules.Delay <= maxCrawlDelay && now.Before(h.inherited.Add(rules.Delay)) {
+		h.notBefore(h.inherited.Add(rules.Delay))
+		return nil
+	}
 
 	j := s.pop(h)
 	if mapped {
@@ -54,7 +58,7 @@ func (s *scheduler) admit(ctx context.Context, h *host, now time.Time) *job {
 		}
 		h.crawlDelay = rules.Delay
 	}
-	s.pages++
+	s.allowance--
 	h.pages++
 	if binds && unreachable(rules.Err) {
 		s.newPage(j).Fail(&stage.Error{Kind: rules.Err.Kind, Message: rules.Err.Message})

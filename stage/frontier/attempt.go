@@ -38,6 +38,7 @@ func (s *scheduler) gap(h *host) time.Duration {
 	return gap
 }
 
+// pause leaves the host alone for a time, in later runs too.
 func (s *scheduler) pause(h *host, until time.Time) {
 	h.notBefore(until)
 	if s.pauses == nil {
@@ -50,11 +51,7 @@ func (s *scheduler) pause(h *host, until time.Time) {
 func (s *scheduler) sent(j *job, now time.Time) {
 	if j.gates {
 		j.gates, j.host.parked = false, false
-		if gap := s.gap(j.host); gap >= time.Second {
-			s.pause(j.host, now.Add(gap)) // long enough to matter to a resumed crawl
-		} else {
-			j.host.notBefore(now.Add(gap))
-		}
+		j.host.notBefore(now.Add(s.gap(j.host)))
 	}
 }
 
@@ -97,9 +94,15 @@ func (s *scheduler) pace(ctx context.Context, p *stage.Page, fetch stage.Stage) 
 
 	s.mu.Lock()
 	now := time.Now()
-	if failure != nil && failure.Kind == stage.KindPrivate {
-		s.refuse(j, failure, now)
-	} else {
+	switch {
+	case j.epoch != s.epoch:
+		j.again = true
+	case failure != nil && failure.Kind == stage.KindPrivate:
+		// No request was made, so it costs nothing of the budgets.
+		j.Skip, j.Detail = stage.SkipPrivate, failure.Message
+		j.host.pages--
+		s.allow(1, now)
+	default:
 		s.learn(j, judge(p, failure, j.attempts, now), now)
 	}
 	s.release(j, now)
@@ -116,20 +119,6 @@ func (s *scheduler) pace(ctx context.Context, p *stage.Page, fetch stage.Stage) 
 		return nil
 	}
 	return err
-}
-
-// refuse turns an attempt that the address guard stopped into a skip, which
-// costs nothing of the budgets.
-func (s *scheduler) refuse(j *job, err *stage.Error, now time.Time) {
-	j.Skip, j.Detail = stage.SkipPrivate, err.Message
-	wasSpent := s.spent()
-	s.pages--
-	j.host.pages--
-	if wasSpent {
-		for _, h := range s.hosts {
-			s.place(h, now)
-		}
-	}
 }
 
 // learn adjusts the host's pace to a result, and retries the job if it deserves that.
@@ -205,5 +194,13 @@ func (s *scheduler) arrive(p *stage.Page) (j *job, urgent bool) {
 	if j.active { // it was dropped before the fetch, or the fetch panicked
 		s.release(j, time.Now())
 	}
-	return j, len(s.jobs) == 0 || !j.host.more && len(j.host.queue) < s.PerHost
+	j.again = j.again || j.epoch != s.epoch
+	return j, s.ready.Len() == 0 && (len(s.jobs) == 0 || !j.host.more && len(j.host.queue) < s.PerHost)
+}
+
+// finished takes note of a job that is in the batch as done.
+func (s *scheduler) finished(j *job) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	j.host.jobs--
 }

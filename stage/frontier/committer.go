@@ -2,6 +2,7 @@ package frontier
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"strconv"
 	"time"
@@ -39,6 +40,13 @@ type committer struct {
 	seeding bool
 	widened bool // the scope has grown since pages were judged by it
 	begun   bool // pages may have been judged
+	roots   int  // in the scope
+	revived []Entry
+
+	// With a shared store.
+	shared    bool
+	unwritten []*job
+	committed time.Time
 }
 
 // run commits pages and seeds until the pages end.
@@ -54,16 +62,17 @@ func (c *committer) run(ctx context.Context, pages <-chan *stage.Page) error {
 				return nil
 			}
 			err = c.accept(p)
-			if err == nil && (c.full() || len(pages) == 0 && (c.urgent || !c.outputs.durable)) {
+			if err == nil && (c.full() || len(pages) == 0 && (c.urgent || !c.outputs.durable && !c.shared)) {
 				err = c.commit(ctx, false)
 			}
 		case seed, ok := <-c.seeds:
 			err = c.takeSeeds(ctx, seed, ok)
 		case <-ticker.C:
-			if len(c.held) > 0 && c.scheduler.idle() {
+			held, news := c.scheduler.needs()
+			if held {
 				err = c.releaseHeld()
 			}
-			if err == nil && (c.dirty || c.scheduler.hasPauses()) {
+			if err == nil && (c.dirty || news || c.shared && time.Since(c.committed) > heartbeat) {
 				err = c.commit(ctx, true)
 			}
 		}
@@ -85,6 +94,8 @@ func (c *committer) accept(p *stage.Page) error {
 		c.scheduler.stop(EndStopped)
 	}
 	if j.again {
+		p.Release()
+		p.Links = nil
 		return nil
 	}
 	if !p.Normalized() {
@@ -132,7 +143,7 @@ func (c *committer) addLinks(j *job) (redirect *stage.Link) {
 				c.tally.skipped(&e)
 			}
 		}
-		if j.early {
+		if j.roots != c.roots {
 			c.Reconsider(&e)
 		}
 		c.batch.Found = append(c.batch.Found, e)
@@ -159,8 +170,17 @@ func (c *committer) finish(j *job) error {
 	default:
 		done.Outcome = strconv.Itoa(p.Status)
 	}
-	c.tally.add(j)
 	c.batch.Done, c.dirty = append(c.batch.Done, done), true
+	c.scheduler.finished(j)
+	if c.shared {
+		c.unwritten = append(c.unwritten, j)
+		return nil
+	}
+	return c.write(j)
+}
+
+func (c *committer) write(j *job) error {
+	c.tally.add(j)
 	return c.outputs.write(j.page)
 }
 
@@ -176,29 +196,40 @@ func (c *committer) releaseHeld() error {
 	return nil
 }
 
-// commit stores the batch. With a durable store, or if asked to flush, the
-// records reach the outputs first, and the batch says how far those have come.
+// commit stores the batch, and starts the next.
 func (c *committer) commit(ctx context.Context, flush bool) (err error) {
-	if flush || c.outputs.durable {
-		if c.batch.Marks, err = c.outputs.marks(); err != nil {
-			return err
-		}
-		c.dirty = false
-	}
+	var update Update
 	c.batch.Level, c.batch.Pauses = c.scheduler.progress()
-	update, err := c.Store.Commit(ctx, &c.batch)
-	if err != nil {
+	if c.shared {
+		update, err = c.commitShared(ctx)
+	} else {
+		update, err = c.commitAlone(ctx, flush)
+	}
+	if err != nil && !errors.Is(err, stage.ErrStop) {
 		return err
 	}
 	for _, p := range c.arrived {
 		c.Dedup.Remember(p)
 	}
-	c.scheduler.committed(&update, len(c.arrived), c.seeding)
+	c.scheduler.committed(&update, len(c.arrived), c.roots, c.seeding || len(c.revived) > 0)
 
 	clear(c.arrived)
 	clear(c.batch.Found)
 	clear(c.batch.Done)
-	c.batch = Batch{Found: c.batch.Found[:0], Done: c.batch.Done[:0]}
-	c.arrived, c.urgent = c.arrived[:0], false
-	return nil
+	c.batch = Batch{Found: append(c.batch.Found[:0], c.revived...), Done: c.batch.Done[:0]}
+	c.arrived, c.revived, c.urgent = c.arrived[:0], nil, false
+	return err
+}
+
+// commitAlone commits to a store that is this run's alone. If that is durable,
+// or flush is set, the records reach the outputs first, and the batch says how
+// far those have come.
+func (c *committer) commitAlone(ctx context.Context, flush bool) (_ Update, err error) {
+	if flush || c.outputs.durable {
+		if c.batch.Marks, err = c.outputs.marks(); err != nil {
+			return Update{}, err
+		}
+		c.dirty = false
+	}
+	return c.Store.Commit(ctx, &c.batch)
 }

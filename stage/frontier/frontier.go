@@ -14,8 +14,12 @@ import (
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
-// durableSlack is how many more pages may be in flight when commits take time.
-const durableSlack = 512
+const (
+	// durableSlack is how many more pages may be in flight when commits take time.
+	durableSlack = 512
+	// lastCommit is how long a cancelled run waits for its store.
+	lastCommit = 5 * time.Second
+)
 
 // Config is what a [Frontier] needs. It has no defaults: package pipecrawl
 // describes the limits, and fills in every field.
@@ -24,7 +28,7 @@ type Config struct {
 	Settings Settings
 	Shape    []string // each record's MadeWith
 	Outputs  []Output
-	Skips    bool // write skip records
+	Limits
 
 	Seeds     []Seed
 	MoreSeeds <-chan string // may be nil
@@ -38,11 +42,7 @@ type Config struct {
 	// Sitemaps, if set, reports whether the sitemaps of a seed's origin are wanted.
 	Sitemaps func(url string) bool
 
-	Concurrency, PerHost int
-	Delay                time.Duration
-	Retries              int
-	MaxDepth             int // or Unlimited
-	MaxPages             int // or 0
+	Concurrency, Retries int
 	MaxPagesPerHost      int // or 0
 
 	Allowed    urlx.Zone // see stage.Page
@@ -82,10 +82,10 @@ func Open(ctx context.Context, cfg Config) (_ *Frontier, err error) {
 	if saved.Durable {
 		window += durableSlack
 	}
-	f := &Frontier{scheduler: newScheduler(&cfg, window, counts.TotalPages()), tally: newTally(counts.TotalPages())}
+	f := &Frontier{scheduler: newScheduler(&cfg, window, counts.TotalPages(), saved.Shared), tally: newTally(resumed)}
 	c := &committer{
 		Config: &cfg, scheduler: f.scheduler, tally: f.tally, held: map[urlx.Key][]*job{},
-		seeds: cfg.MoreSeeds, seeding: true, begun: resumed,
+		seeds: cfg.MoreSeeds, seeding: true, shared: saved.Shared, begun: resumed || saved.Shared,
 		widened: resumed && cfg.MoreSeeds != nil, // an earlier run may have died before the list ended
 	}
 	f.committer = c
@@ -94,14 +94,21 @@ func Open(ctx context.Context, cfg Config) (_ *Frontier, err error) {
 			err = errors.Join(err, f.Close())
 		}
 	}()
-	if err := c.outputs.open(cfg.Outputs, &saved, counts.TotalPages()); err != nil {
+	if saved.Shared {
+		// The store has the records. A file is only a log of this worker's.
+		err = c.outputs.open(cfg.Outputs, &Saved{}, 0)
+		for _, file := range c.outputs.files {
+			file.regular = false
+		}
+	} else {
+		err = c.outputs.open(cfg.Outputs, &saved, counts.TotalPages())
+	}
+	if err != nil {
 		return nil, err
 	}
 
-	f.scheduler.apply(&saved.Update)
-	for _, root := range saved.Roots {
-		cfg.AddRoot(root)
-	}
+	f.scheduler.apply(&saved.Update, time.Now())
+	c.addRoots(saved.Roots)
 	for _, seed := range cfg.Seeds {
 		c.addSeed(seed)
 	}
@@ -150,7 +157,12 @@ func (f *Frontier) Commit(ctx context.Context, pages <-chan *stage.Page) error {
 	} else if err != nil {
 		return err
 	}
-	return cmp.Or(f.committer.commit(context.WithoutCancel(ctx), true), err)
+	if ctx.Err() != nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), lastCommit)
+		defer cancel()
+	}
+	return cmp.Or(f.committer.commit(ctx, true), err)
 }
 
 // Stop lets the pages in flight finish, and starts no more.
@@ -171,6 +183,11 @@ func (f *Frontier) Finish(ctx context.Context, epilogues ...Epilogue) error {
 	end := f.scheduler.end()
 	f.scheduler.mu.Unlock()
 	f.tally.finish(end)
+	if c.shared { // the closing records are the crawl's, and no one worker's
+		counts, err := c.Store.Count(ctx)
+		f.tally.share(counts)
+		return err
+	}
 
 	marks, err := c.outputs.marks()
 	if err != nil {

@@ -18,9 +18,13 @@ type host struct {
 	sampled bool    // the queue has been shuffled in this streak of failures
 	parked  bool    // waiting for robots.txt, or for a request to go out
 	active  int     // requests in flight
+	jobs    int     // popped from the queue, and not yet finished
 	pages   int     // spent of its budget
+	owned   bool    // the store has named it to this run
+	leaving bool    // it goes to another worker when its jobs are finished
 
 	next       time.Time // no request before
+	inherited  time.Time // when this run took it over from another
 	crawlDelay time.Duration
 	answering  int64 // Unix time of its first good answer
 	health     *health
@@ -47,7 +51,8 @@ type job struct {
 	active  bool // it holds a place among its host's requests
 	gates   bool // its host is parked until its request has gone out
 	again   bool // a later attempt will stand in for this one
-	early   bool // more seeds may have widened the scope since it began
+	roots   int  // in the scope when it began
+	epoch   int  // of the lease that it began under
 }
 
 func (s *scheduler) newPage(j *job) *stage.Page {
@@ -60,7 +65,7 @@ func (s *scheduler) newPage(j *job) *stage.Page {
 
 // retry queues another attempt at j.
 func (h *host) retry(j *job, due time.Time) {
-	next := &job{Entry: j.Entry, host: h, attempts: j.attempts, sitemaps: j.sitemaps, due: due}
+	next := &job{Entry: j.Entry, host: h, attempts: j.attempts, sitemaps: j.sitemaps, epoch: j.epoch, due: due}
 	i, _ := slices.BinarySearchFunc(h.retries, due, func(j *job, due time.Time) int { return j.due.Compare(due) })
 	h.retries = slices.Insert(h.retries, i, next)
 }

@@ -39,19 +39,32 @@ type scheduler struct {
 	buffered    int // entries in the hosts' queues
 	retrying    int // jobs in the hosts' retries
 	retried     int
-	pages       int // spent of MaxPages
+	pages       int  // done in the whole crawl
+	allowance   int  // pages that may yet be started, if there is a MaxPages
+	starved     bool // a host is waiting for allowance
 
 	level   int  // no deeper entry is taken
 	lowest  int  // as the store last said
 	seeding bool // more seeds may come
+	roots   int  // in the scope
 	stopped End
+
+	// With a shared store.
+	shared  bool
+	leased  time.Time
+	epoch   int // leases lost
+	allowed int // the allowance as of the last commit
+	leaving []*host
 }
 
-func newScheduler(cfg *Config, window, pages int) *scheduler {
+func newScheduler(cfg *Config, window, pages int, shared bool) *scheduler {
 	s := &scheduler{
-		Config: cfg, window: window, pages: pages, seeding: true, wakeup: make(chan struct{}, 1),
+		Config: cfg, window: window, pages: pages, shared: shared, seeding: true, wakeup: make(chan struct{}, 1),
 		hosts: map[string]*host{}, jobs: map[*stage.Page]*job{}, loading: map[string]time.Time{},
 		ready: hostHeap{less: byLoad}, asleep: hostHeap{less: byWake},
+	}
+	if !shared {
+		s.allowance = cfg.MaxPages - pages
 	}
 	if cfg.MaxDepth == Unlimited {
 		s.level = Unlimited
@@ -98,20 +111,28 @@ func (s *scheduler) wake() {
 
 // end says why no more pages will be dispatched, given that none is in flight.
 func (s *scheduler) end() End {
-	switch {
-	case !s.seeding && s.lowest == Unlimited:
-		return EndComplete
-	case s.stopped != "":
-		return s.stopped
-	case !s.seeding && s.lowest > s.MaxDepth:
-		return EndMaxDepth
-	case s.spent() && s.retrying == 0:
-		return EndMaxPages
+	pages := s.pages
+	if !s.shared && s.retrying == 0 {
+		pages = s.MaxPages - s.allowance // with the redirects that the committer holds
 	}
-	return ""
+	end := s.Limits.End(pages, s.lowest, s.seeding)
+	if end != EndComplete && s.stopped != "" {
+		return s.stopped
+	}
+	return end
 }
 
-func (s *scheduler) spent() bool { return s.MaxPages > 0 && s.pages >= s.MaxPages }
+func (s *scheduler) spent() bool { return s.MaxPages > 0 && s.allowance <= 0 }
+
+// allow adds to the allowance.
+func (s *scheduler) allow(pages int, now time.Time) {
+	if s.allowance += pages; s.starved && !s.spent() {
+		s.starved = false
+		for _, h := range s.hosts {
+			s.place(h, now)
+		}
+	}
+}
 
 // dispatchAll starts all that may start now.
 func (s *scheduler) dispatchAll(ctx context.Context, out chan<- *stage.Page) error {
@@ -120,7 +141,8 @@ func (s *scheduler) dispatchAll(ctx context.Context, out chan<- *stage.Page) err
 		for s.asleep.Len() > 0 && !s.asleep.hosts[0].wake.After(now) {
 			s.place(s.asleep.hosts[0], now)
 		}
-		if s.stopped != "" || s.ready.Len() == 0 || s.active >= s.Concurrency || s.uncommitted >= s.window {
+		if s.stopped != "" || s.ready.Len() == 0 || s.active >= s.Concurrency || s.uncommitted >= s.window ||
+			s.shared && now.After(s.leased) {
 			return nil
 		}
 		h := s.ready.hosts[0]
@@ -130,7 +152,7 @@ func (s *scheduler) dispatchAll(ctx context.Context, out chan<- *stage.Page) err
 			j, h.retries = h.retries[0], h.retries[1:]
 			s.retrying--
 			s.start(j, now)
-		case s.spent():
+		case s.spent() || h.leaving:
 		case len(h.queue) == 0 || h.health != nil && h.health.streak >= suspectStreak && !h.sampled:
 			if err := s.refill(ctx, h); err != nil {
 				return err
@@ -141,7 +163,7 @@ func (s *scheduler) dispatchAll(ctx context.Context, out chan<- *stage.Page) err
 		}
 		s.place(h, now)
 		if j != nil {
-			j.early = s.seeding
+			j.roots = s.roots
 			s.jobs[j.page] = j
 			s.uncommitted++
 			out <- j.page
@@ -156,7 +178,10 @@ func (s *scheduler) place(h *host, now time.Time) {
 	if h.health != nil {
 		limit -= h.health.cut
 	}
-	fresh := (len(h.queue) > 0 || h.more) && !s.spent()
+	fresh := (len(h.queue) > 0 || h.more) && !h.leaving
+	if fresh && s.spent() {
+		fresh, s.starved = false, true
+	}
 	if h.parked || h.active >= limit || !fresh && len(h.retries) == 0 {
 		h.moveTo(nil)
 		return
@@ -179,12 +204,15 @@ func (s *scheduler) refill(ctx context.Context, h *host) error {
 		n = max(min(sampleTake, (takeBudget-s.buffered)/8), 2*deadBacklog)
 	}
 	// A commit that comes while the store is asked sets more again.
-	level := min(s.level, s.MaxDepth)
+	level, epoch := min(s.level, s.MaxDepth), s.epoch
 	h.more, s.taking = false, true
 	s.mu.Unlock()
 	entries, err := s.Store.Take(ctx, h.name, level, n)
 	s.mu.Lock()
-	h.more, s.taking = h.more || len(entries) == n, false
+	if s.taking = false; epoch != s.epoch {
+		return err
+	}
+	h.more = h.more || len(entries) == n
 	h.queue = append(h.queue, entries...)
 	s.buffered += len(entries)
 	if h.sampled {
@@ -195,7 +223,8 @@ func (s *scheduler) refill(ctx context.Context, h *host) error {
 
 // pop takes the entry at the head of the host's queue.
 func (s *scheduler) pop(h *host) *job {
-	j := &job{Entry: h.queue[0], host: h}
+	j := &job{Entry: h.queue[0], host: h, epoch: s.epoch}
+	h.jobs++
 	s.buffered--
 	if h.queue = h.queue[1:]; len(h.queue) == 0 {
 		s.turns++
@@ -205,14 +234,21 @@ func (s *scheduler) pop(h *host) *job {
 }
 
 // apply takes note of what the store has gained.
-func (s *scheduler) apply(u *Update) {
-	now := time.Now()
+func (s *scheduler) apply(u *Update, now time.Time) {
 	for _, stored := range u.Hosts {
 		h := s.hosts[stored.Name]
 		if h == nil {
 			s.turns++
-			h = &host{name: strings.Clone(stored.Name), pages: stored.Pages, next: stored.NotBefore, turn: s.turns}
+			h = &host{name: strings.Clone(stored.Name), turn: s.turns}
 			s.hosts[h.name] = h
+		}
+		if !h.owned {
+			h.owned, h.pages = true, stored.Pages
+			h.notBefore(stored.NotBefore)
+			if stored.Pages > 0 || s.shared { // another run may have only just asked it
+				h.inherited = now
+				h.notBefore(now.Add(s.Delay))
+			}
 		}
 		h.more = true
 		s.place(h, now)
@@ -221,19 +257,24 @@ func (s *scheduler) apply(u *Update) {
 	if s.lowest = u.Lowest; !s.seeding && s.level < s.lowest && s.lowest <= s.MaxDepth {
 		s.level = s.lowest
 		for _, h := range s.hosts {
-			h.more = true
+			h.more = h.owned
 			s.place(h, now)
 		}
 	}
 }
 
 // committed takes note of a commit, which held so many of the dispatched pages.
-func (s *scheduler) committed(u *Update, pages int, seeding bool) {
+func (s *scheduler) committed(u *Update, pages, roots int, seeding bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	now := time.Now()
 	s.uncommitted -= pages
-	s.seeding = seeding
-	s.apply(u)
+	s.roots, s.seeding = roots, seeding
+	if u.Lease != nil {
+		s.seeding = seeding || u.Lease.Seeding
+		s.renew(u.Lease, now)
+	}
+	s.apply(u, now)
 	s.wake()
 }
 
@@ -245,11 +286,13 @@ func (s *scheduler) progress() (level int, pauses map[string]time.Time) {
 	return s.level, pauses
 }
 
-// idle reports whether nothing more can happen before the next commit.
-func (s *scheduler) idle() bool {
+// needs reports whether the scheduler waits for the redirects that the committer
+// holds, as it has nothing else to do, and whether it has news for the store.
+func (s *scheduler) needs() (held, commit bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.uncommitted == 0 && len(s.loading) == 0 && !s.taking && s.ready.Len() == 0 && s.asleep.Len() == 0
+	idle := s.uncommitted == 0 && len(s.loading) == 0 && !s.taking && s.ready.Len() == 0 && s.asleep.Len() == 0
+	return idle || len(s.leaving) > 0, len(s.pauses) > 0 || len(s.leaving) > 0 || s.shared && s.starved
 }
 
 func (s *scheduler) stop(why End) {

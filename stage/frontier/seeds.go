@@ -3,8 +3,6 @@ package frontier
 import (
 	"context"
 	"time"
-
-	"github.com/pipecrawl/pipecrawl/stage"
 )
 
 // seedLull is how long a resumed crawl waits for its list of seeds to go on.
@@ -21,10 +19,21 @@ func (c *committer) addSeed(seed Seed) {
 		c.tally.skipped(&seed.Entry)
 	}
 	c.batch.Found = append(c.batch.Found, seed.Entry)
-	if seed.Root != "" && c.AddRoot(seed.Root) {
+	if seed.Root != "" && c.addRoots([]string{seed.Root}) {
 		c.batch.Roots = append(c.batch.Roots, seed.Root)
 		c.widened = c.widened || c.begun
 	}
+}
+
+// addRoots reports whether any of the roots is new.
+func (c *committer) addRoots(roots []string) bool {
+	before := c.roots
+	for _, root := range roots {
+		if c.AddRoot(root) {
+			c.roots++
+		}
+	}
+	return c.roots > before
 }
 
 // takeSeeds commits a seed from the list, along with those that are right behind it.
@@ -71,13 +80,9 @@ func (c *committer) endSeeds(ctx context.Context) error {
 			if e.Skip == "" {
 				break
 			}
-			if e.Skip != stage.SkipScope {
-				continue
-			}
-			if c.Reconsider(&e); e.Skip == "" {
-				c.batch.Found = append(c.batch.Found, e)
-			}
+			c.revive(e)
 		}
+		c.batch.Found, c.revived = append(c.batch.Found, c.revived...), nil
 	}
 	c.seeding = false
 	return c.commit(ctx, false)

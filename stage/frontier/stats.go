@@ -118,12 +118,6 @@ func (s *scheduler) describe(stats *Stats) {
 	}
 }
 
-func (s *scheduler) hasPauses() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return len(s.pauses) > 0
-}
-
 // A tally counts what the committer sees.
 type tally struct {
 	started time.Time
@@ -134,9 +128,7 @@ type tally struct {
 	obstacle *Obstacle // the first thing that a seed ran into
 }
 
-func newTally(earlierPages int) *tally {
-	return &tally{started: time.Now(), crawled: earlierPages > 0}
-}
+func newTally(resumed bool) *tally { return &tally{started: time.Now(), crawled: resumed} }
 
 // An Obstacle is the error of a run in which no seed could be crawled. It
 // describes what the first one ran into.
@@ -206,6 +198,13 @@ func (t *tally) add(j *job) {
 	if failed || j.Skip != "" {
 		t.blame(&j.Entry, p)
 	}
+}
+
+// share takes note of what other workers have crawled.
+func (t *tally) share(counts Counts) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.crawled = t.crawled || counts.Pages["200"] > 0
 }
 
 func (t *tally) finish(end End) {

@@ -43,6 +43,7 @@ type Store interface {
 // Saved is what a store has at the start of a run.
 type Saved struct {
 	Durable  bool // commits outlive the process, so outputs are synced before them
+	Shared   bool // other workers may be using the store; see [Share]
 	Settings Settings
 	Roots    []string
 	Marks    map[string]Mark
@@ -64,6 +65,8 @@ type Batch struct {
 	Roots    []string             // are added: the seeds' shares of the scope
 	Pauses   map[string]time.Time // by host: no request before then
 	Marks    map[string]Mark      // by output: how far it has been written
+
+	Share *Share // for a shared store
 }
 
 // Done is an entry that needs no more work.
@@ -76,6 +79,7 @@ type Done struct {
 type Update struct {
 	Hosts  []Host // those that have gained queued entries
 	Lowest int    // the depth of the shallowest queued entry, or Unlimited
+	Lease  *Lease // from a shared store
 }
 
 // Host is what a store knows of a host, as [urlx.Host] names it.
