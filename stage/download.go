@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/pipecrawl/pipecrawl/internal/sitemap"
 	"github.com/pipecrawl/pipecrawl/internal/transport"
 )
@@ -38,11 +36,16 @@ type download struct {
 	size    int64 // of the decoded body, or -1 if it is not known in advance
 	end     error // why reading ended: io.EOF if the body is whole
 	wireErr error // set if the fault was the connection's, not the compression's
+	wireEnd bool  // all that was sent has been read
 }
 
 func (f *Fetch) download(c *clock, p *Page) error {
 	d := &download{Fetch: f, clock: c, page: p, size: p.Response.ContentLength}
 	p.Bytes = max(d.size, 0)
+	if f.KeepWire {
+		p.Wire = make([]byte, 0, min(p.Bytes, smallBody))
+		defer d.finishWire()
+	}
 	needed := d.needed()
 	sniff := p.succeeded() && (p.ContentType == "" || p.Depth == 0 && maybeSitemap(p.ContentType))
 	if !needed && !sniff && d.size > spareBody {
@@ -98,10 +101,30 @@ func (d *download) Read(b []byte) (int, error) {
 			return n, errors.New("it goes on without content")
 		}
 	}
-	if err != nil && err != io.EOF {
+	if err == io.EOF {
+		d.wireEnd = true
+	} else if err != nil {
 		d.wireErr = err
 	}
 	return n, err
+}
+
+// finishWire reads what the decoder had no use for, since a body that cannot be
+// decoded was sent all the same, and says why the wire is not whole.
+func (d *download) finishWire() {
+	p := d.page
+	if !d.wireEnd && d.wireErr == nil {
+		_, _ = io.CopyN(io.Discard, d, d.MaxBody+1-int64(len(p.Wire))) // Read notes how it ends
+	}
+	switch {
+	case d.wireEnd:
+	case d.wireErr == nil:
+		p.Wire, p.WireCut = p.Wire[:min(int64(len(p.Wire)), max(d.MaxBody, p.Bytes))], KindTooLarge
+	case d.clock.explain(d.wireErr, "").Kind == KindTimeout:
+		p.WireCut = KindTimeout
+	default:
+		p.WireCut = KindBody
+	}
 }
 
 func (d *download) needed() bool {
@@ -109,7 +132,7 @@ func (d *download) needed() bool {
 	if p.succeeded() && (p.IsHTML() || p.sitemap || d.Assets && p.ContentType == "text/css") {
 		return true
 	}
-	return d.Download != nil && d.Download(p)
+	return d.KeepWire || d.Download != nil && d.Download(p)
 }
 
 func maybeSitemap(mediaType string) bool {
@@ -166,7 +189,7 @@ func (d *download) finish(limit int64, optional bool) error {
 	switch {
 	case d.end == io.EOF: //nolint:errorlint // as above
 		if p.succeeded() {
-			p.Hash = fmt.Sprintf("%016x", xxh3.Hash(p.body.data))
+			p.setHash()
 		}
 		return nil
 	case d.wireErr == nil:

@@ -2,8 +2,10 @@ package stage
 
 import (
 	"bytes"
+	"fmt"
 	"net/http"
 
+	"github.com/zeebo/xxh3"
 	"golang.org/x/net/html"
 	"golang.org/x/text/encoding"
 
@@ -24,8 +26,11 @@ type Page struct {
 
 	// Set by the fetch step, if there was an answer.
 	Response *http.Response `json:"-"` // its body is closed; see Body
-	Wire     []byte         `json:"-"` // the body as it was sent, if Fetch.KeepWire is set
 	Zone     urlx.Zone      `json:"-"` // where the answer came from
+
+	// Set too with Fetch.KeepWire, which downloads every body, whatever its status and type.
+	Wire    []byte `json:"-"` // the body as it was sent, still compressed but not in chunks; never nil
+	WireCut Kind   `json:"-"` // why Wire is not all of it: KindTooLarge, KindTimeout or KindBody
 
 	// Set by the parse step.
 	Base    string   `json:"-"` // the first <base href>, as written
@@ -86,6 +91,19 @@ func (p *Page) SetBody(body []byte) {
 	p.body.data, p.body.shared = body, true
 	p.text, p.charset, p.dom, p.domErr = nil, nil, nil, nil
 }
+
+// SetUTF8 is like [Page.SetBody], for a body that is UTF-8 whatever the header
+// or the markup says. Hash becomes that of the new body. The queries of links
+// are still encoded in the charset that the page was served in.
+func (p *Page) SetUTF8(text []byte) {
+	p.decoded()
+	served := p.charset
+	p.SetBody(text)
+	p.text, p.charset = text, served
+	p.setHash()
+}
+
+func (p *Page) setHash() { p.Hash = fmt.Sprintf("%016x", xxh3.Hash(p.body.data)) }
 
 // UTF8 is like [Page.Body], with the body converted from its charset.
 func (p *Page) UTF8() []byte {

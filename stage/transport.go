@@ -1,9 +1,13 @@
 package stage
 
 import (
+	"bytes"
+	"context"
 	"errors"
 	"io"
 	"net/http"
+
+	"golang.org/x/sync/singleflight"
 
 	"github.com/pipecrawl/pipecrawl/internal/transport"
 	"github.com/pipecrawl/pipecrawl/urlx"
@@ -14,16 +18,25 @@ import (
 // the address guard, credentials only to a seed's origin, and robots.txt. They
 // are not paced by the scheduler, and get no records. Bodies are decompressed.
 //
-// It is safe for concurrent use, and works until the crawl ends.
+// Only a request's context limits its time. The transport is safe for concurrent
+// use, and works until the crawl ends.
 func (p *Page) Transport() http.RoundTripper {
-	return pageTransport{&Page{Record: Record{URL: p.URL}, Zone: p.Zone, Allowed: p.Allowed, fetch: p.fetch}}
+	return &pageTransport{page: &Page{Record: Record{URL: p.URL}, Zone: p.Zone, Allowed: p.Allowed, fetch: p.fetch}}
 }
 
-type pageTransport struct{ page *Page }
+type pageTransport struct {
+	page    *Page
+	loading singleflight.Group // of robots.txt, by origin
+}
 
-func (t pageTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+func (t *pageTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	var body []byte // read whole, to be sent with its length: many servers take no chunks
 	if req.Body != nil {
-		defer req.Body.Close() //nolint:errcheck // only read from
+		var err error
+		body, err = io.ReadAll(req.Body)
+		if err = errors.Join(err, req.Body.Close()); err != nil {
+			return nil, err
+		}
 	}
 	fetch := t.page.fetch
 	if fetch == nil {
@@ -35,17 +48,11 @@ func (t pageTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	url = urlx.Normalizer{}.Clean(url)
 	reach := t.page.LinkReach(url)
-	if robots := fetch.Robots; robots != nil && robots.Binds(url) {
-		rules := robots.Cached(urlx.Origin(url))
-		if rules == nil {
-			rules = robots.Load(req.Context(), urlx.Origin(url), reach, false)
-		}
-		if verdict := rules.Test(url); !verdict.Allowed {
-			return nil, errors.New("robots.txt forbids it: " + verdict.String())
-		}
+	if err := t.askRobots(req.Context(), url, reach); err != nil {
+		return nil, err
 	}
 	resp, _, err := fetch.Client.Do(req.Context(), transport.Request{
-		Method: req.Method, URL: url, Header: req.Header, Body: req.Body, Reach: reach,
+		Method: req.Method, URL: url, Header: req.Header, Body: bytes.NewReader(body), Reach: reach,
 	})
 	if err != nil {
 		return nil, err
@@ -61,6 +68,31 @@ func (t pageTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	resp.Request = req // the one that was sent holds credentials
 	return resp, nil
+}
+
+// askRobots returns an error unless robots.txt lets url be requested.
+func (t *pageTransport) askRobots(ctx context.Context, url string, reach urlx.Zone) error {
+	robots, origin := t.page.fetch.Robots, urlx.Origin(url)
+	if robots == nil || !robots.Binds(url) {
+		return nil
+	}
+	loaded, _, _ := t.loading.Do(origin, func() (any, error) {
+		if rules := robots.Cached(origin); rules != nil {
+			return rules, nil
+		}
+		return robots.Load(ctx, origin, reach, false), nil
+	})
+	rules := loaded.(*Rules) //nolint:errcheck // it is nothing else
+	switch verdict := rules.Test(url); {
+	case verdict.Allowed:
+		return nil
+	case rules.Err == nil:
+		return errors.New("robots.txt forbids it: " + verdict.String())
+	case rules.Err.Kind == KindPrivate:
+		return rules.Err
+	default:
+		return errors.New(verdict.String())
+	}
 }
 
 type decodedBody struct {

@@ -1,13 +1,38 @@
 package main
 
 import (
+	"runtime"
+
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/pipecrawl/pipecrawl"
+	"github.com/pipecrawl/pipecrawl/stage"
+	"github.com/pipecrawl/pipecrawl/stage/warc"
 )
 
-type warcFlags struct{}
+type warcFlags struct{ path string }
 
-func (f *warcFlags) define(*cobra.Command, *pipecrawl.Config) {}
+func (f *warcFlags) define(cmd *cobra.Command, _ *pipecrawl.Config) {
+	flagGroup(cmd, "Output", func(fs *pflag.FlagSet) {
+		fs.StringVar(&f.path, "warc", "", "archive the requests and responses in `FILE`, such as site.warc.gz")
+	})
+}
 
-func (f *warcFlags) apply(*crawl) error { return nil }
+func (f *warcFlags) apply(c *crawl) error {
+	if !c.cmd.Flags().Changed("warc") {
+		return nil
+	}
+	if f.path == "" || f.path == "-" {
+		return usagef("--warc needs the name of a file, such as site.warc.gz")
+	}
+	file, err := warc.File(f.path, pipecrawl.DefaultUserAgent)
+	if err != nil {
+		return err
+	}
+	c.KeepWire, c.outputs = true, append(c.outputs, file)
+	c.edits = append(c.edits, func(p *pipecrawl.Pipeline) error {
+		return p.InsertAfter("fetch", stage.Step{Name: "warc", Stage: warc.Stage{}, Workers: runtime.GOMAXPROCS(0)})
+	})
+	return c.willWrite("--warc", f.path)
+}
