@@ -1,5 +1,119 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
 
-func reportCommand(*app) *cobra.Command { return &cobra.Command{Use: "report", Hidden: true} }
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/pipecrawl/pipecrawl/internal/records"
+	"github.com/pipecrawl/pipecrawl/internal/report"
+	"github.com/pipecrawl/pipecrawl/internal/watch"
+)
+
+// maxNamedLines is how many bad lines are named, so that a wrong file does not fill the screen.
+const maxNamedLines = 50
+
+func reportCommand(a *app) *cobra.Command {
+	var html string
+	cmd := &cobra.Command{
+		Use:   "report [flags] FILE",
+		Short: "Count a crawl's internal links, or make an HTML report of it",
+		Long: `Read a crawl's NDJSON (- is stdin), and print how many internal links lead to each
+URL of its sites, the most first. A bad line is named and left out, and the exit code is 1.`,
+		Example: `  pipecrawl example.com | pipecrawl report - | head
+  pipecrawl report crawl.ndjson --html report.html`,
+		Args: needArgs(1, 1),
+		RunE: func(_ *cobra.Command, args []string) error { return a.report(args[0], html) },
+	}
+	flagGroup(cmd, "Output", func(fs *pflag.FlagSet) {
+		fs.StringVar(&html, "html", "", "write one self-contained page to `FILE` instead; - is stdout")
+	})
+	return cmd
+}
+
+func (a *app) report(name, html string) error {
+	if html != "" && html != "-" {
+		if sameFile(name, html) {
+			return usagef("--html %s would overwrite the crawl", html)
+		}
+		if err := canWrite(html); err != nil { // before a crawl on stdin is used up
+			return fmt.Errorf("--html: %w", err)
+		}
+	}
+	r, err := a.readCrawl(name)
+	if err != nil {
+		return err
+	}
+	switch html {
+	case "":
+		err = r.WriteText(a.Stdout)
+	case "-":
+		err = r.WriteHTML(a.Stdout)
+	default:
+		err = saveHTML(r, html)
+	}
+	if r.Repeats > 0 {
+		a.say("left out %s: only the first for each URL counts", watch.Count(r.Repeats, "repeated record"))
+	}
+	if err == nil && r.BadLines > 0 {
+		return fmt.Errorf("the report leaves out %s", watch.Count(r.BadLines, "bad line"))
+	}
+	return err
+}
+
+func (a *app) readCrawl(name string) (*report.Report, error) {
+	in := a.Stdin
+	if name == "-" {
+		name = "stdin"
+	} else {
+		file, err := os.Open(name)
+		if err != nil {
+			return nil, fmt.Errorf("%w; want a file that pipecrawl -o has written, or - for stdin", err)
+		}
+		defer file.Close() //nolint:errcheck // only read from
+		in = file
+	}
+	bad := 0
+	r, err := report.Read(in, func(e *records.LineError) {
+		if bad++; bad <= maxNamedLines {
+			a.say("%s: %v", name, e)
+		}
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return r, nil
+}
+
+// canWrite tries to write path, and leaves it as it was.
+func canWrite(path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if errors.Is(err, fs.ErrExist) {
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() && !info.IsDir() {
+			return nil // opening a pipe twice would end it
+		}
+		if file, err = os.OpenFile(path, os.O_WRONLY, 0); err == nil {
+			return file.Close()
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return cmp.Or(file.Close(), os.Remove(path))
+}
+
+func saveHTML(r *report.Report, path string) error {
+	file, err := os.Create(path)
+	if err == nil {
+		err = cmp.Or(r.WriteHTML(file), file.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("--html: %w", err)
+	}
+	return nil
+}
