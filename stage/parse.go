@@ -22,6 +22,7 @@ import (
 type Parse struct {
 	Agent   string // the crawler's name in robots directives; see [Token]
 	Assets  bool   // images, scripts, styles and media are links too
+	Related bool   // so are link elements that name a related page, such as rel=license
 	Details bool   // fill LinkDetails
 	Anchors bool   // fill Anchors
 }
@@ -83,7 +84,7 @@ func (s Parse) obey(p *Page, directives string) {
 func (s Parse) parseHTML(p *Page) error {
 	work := getScratch()
 	defer scratches.Put(work)
-	doc := work.scanner.Scan(p.decoded(), htmlscan.Options{Assets: s.Assets, Text: s.Details, Anchors: s.Anchors, XML: p.isXHTML()})
+	doc := work.scanner.Scan(p.decoded(), htmlscan.Options{Assets: s.Assets, Related: s.Related, Text: s.Details, Anchors: s.Anchors, XML: p.isXHTML()})
 	p.Title, p.Base, p.Anchors = doc.Title, doc.Base, slices.Clone(doc.Anchors)
 	for _, meta := range doc.Metas {
 		if meta.Name == "robots" || meta.Name == s.Agent {

@@ -1,5 +1,198 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
 
-func checkCommand(*app) *cobra.Command { return &cobra.Command{Use: "check", Hidden: true} }
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/pipecrawl/pipecrawl"
+	"github.com/pipecrawl/pipecrawl/internal/check"
+	"github.com/pipecrawl/pipecrawl/internal/watch"
+	"github.com/pipecrawl/pipecrawl/stage/frontier"
+	"github.com/pipecrawl/pipecrawl/urlx"
+)
+
+func checkCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check [flags] SEED...",
+		Short: "Find a site's broken links and anchors",
+		Long: `Check every link, asset and #anchor of a site, or of every HTML file in a folder.
+Links to other sites are checked, and not crawled.
+
+A link that a visitor would find broken gives exit code 3. One that could not be
+verified (429, 401, 403, a timeout, another site's 5xx, robots.txt) is only listed.
+A check that saw nothing, or was cut short, gives exit code 1.`,
+		Example: `  pipecrawl check example.com
+  pipecrawl check ./public --offline
+  pipecrawl check ./public --base-url https://example.com/ --format github
+  pipecrawl check ./public --format json -o known.json
+  pipecrawl check ./public --baseline known.json`,
+	}
+	f := new(checkFlags)
+	features := []feature{f, new(seedFlags), new(reachFlags), new(paceFlags), new(identityFlags), new(urlFlags), new(renderFlags), new(watchFlags)}
+	crawlCommand(a, cmd, features, f.run)
+
+	flags := cmd.Flags()
+	flags.Lookup("assets").Hidden, flags.Lookup("dedup").Hidden = true, true
+	flags.Lookup("scope").Usage = "what counts as the site: host, domain or path"
+	flags.Lookup("include").Usage = "check only URLs that match a regular expression; repeatable"
+	flags.Lookup("exclude").Usage = "check no URL that matches a regular expression; repeatable"
+	flags.Lookup("max-depth").Usage = "check the pages up to N links from a seed; 0 is the seeds alone"
+	return cmd
+}
+
+type checkFlags struct {
+	options                 check.Options
+	format, failOn, anchors choice
+	baseline, output        string
+	referrers               int
+}
+
+func (f *checkFlags) define(cmd *cobra.Command, _ *pipecrawl.Config) {
+	f.format, f.referrers = oneOf("text", "json", "junit", "github"), 10
+	f.failOn = oneOf(string(check.FailOnBroken), string(check.FailOnInternal), string(check.FailOnUnverified), string(check.FailOnNone))
+	f.anchors = oneOf(string(check.AnchorsAll), string(check.AnchorsInternal), string(check.AnchorsNone))
+	flagGroup(cmd, "Check", func(fs *pflag.FlagSet) {
+		fs.BoolVar(&f.options.Offline, "offline", false, "leave other sites alone; for a folder, make no request at all")
+		fs.Var(&f.anchors, "anchors", "where to check anchors: all, internal or none")
+		fs.Var(&f.options.Accept, "accept", "take statuses for good, such as 403,429 or 5xx")
+		fs.Var(&f.failOn, "fail-on", "broken, internal (broken on the site itself), unverified (too) or none")
+		fs.StringVar(&f.baseline, "baseline", "", "fail only on problems that an earlier JSON result in `FILE` lacks")
+		fs.Var(&f.format, "format", "text, json, junit or github")
+		fs.Var(number{&f.referrers, 0}, "referrers", "links to show for each problem, in text and github; 0 is all")
+		fs.StringVarP(&f.output, "output", "o", "", "write the result to `FILE`, not stdout")
+	})
+}
+
+func (f *checkFlags) apply(c *crawl) error {
+	f.options.FailOn, f.options.Anchors = check.FailOn(f.failOn.word), check.Anchors(f.anchors.word)
+	if f.baseline == "" {
+		return nil
+	}
+	file, err := os.Open(f.baseline)
+	if err != nil {
+		return fmt.Errorf("--baseline: %w; make one with --format json -o %s", err, f.baseline)
+	}
+	c.closers, c.reads = append(c.closers, file), append(c.reads, f.baseline)
+	if f.options.Baseline, err = check.ReadBaseline(file); err != nil {
+		return fmt.Errorf("--baseline %s: %w", f.baseline, err)
+	}
+	return nil
+}
+
+func (f *checkFlags) run(c *crawl) error {
+	checker, err := f.prepare(c)
+	if err != nil {
+		return err
+	}
+	out, err := f.open(c)
+	if err != nil {
+		return err
+	}
+	crawlErr := c.run()
+	_, obstacle := errors.AsType[*frontier.Obstacle](crawlErr)
+	if e, _ := errors.AsType[exit](crawlErr); crawlErr != nil && !obstacle && e.code != exitInterrupted {
+		return crawlErr
+	}
+	result := checker.Result()
+	if n := int(c.badSeeds.Load()); n > 0 {
+		result.Gaps = append(result.Gaps, "the list of seeds has "+watch.Count(n, "bad line"))
+	}
+	if _, err := out.Write(f.encode(result, out == c.Stdout)); err != nil && !isClosedPipe(err) {
+		return err
+	}
+	if obstacle {
+		return crawlErr
+	}
+	return cmp.Or(crawlErr, conclude(c, result))
+}
+
+// prepare makes a check of the crawl.
+func (f *checkFlags) prepare(c *crawl) (*check.Checker, error) {
+	if c.LooseDedup || c.Scope == urlx.ScopeAny {
+		return nil, usagef("check takes neither --dedup loose, which hides broken links, nor --scope any, which has no end")
+	}
+	// Which pages are the site's own must be known before the first is read.
+	for c.MoreSeeds != nil {
+		select {
+		case seed, ok := <-c.MoreSeeds:
+			if !ok {
+				c.MoreSeeds = nil
+			} else {
+				c.Seeds = append(c.Seeds, seed)
+			}
+		case <-c.ctx.Done():
+			return nil, context.Cause(c.ctx)
+		}
+	}
+	for _, m := range c.folders {
+		f.options.Folders = append(f.options.Folders, check.Folder{Base: m.base, Dir: m.dir, Whole: m.file == ""})
+	}
+	checker, err := check.New(c.Config, f.options)
+	if err == nil {
+		c.edits, c.outputs = append(c.edits, checker.Install), append(c.outputs, checker)
+	}
+	return checker, err
+}
+
+// open comes before the crawl, so that a bad path does not waste it.
+func (f *checkFlags) open(c *crawl) (io.Writer, error) {
+	if f.output == "" || f.output == "-" {
+		return c.Stdout, nil
+	}
+	if err := c.willWrite("--output", f.output); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(f.output, os.O_WRONLY|os.O_CREATE, 0o666)
+	if err != nil {
+		return nil, fmt.Errorf("--output: %w", err)
+	}
+	return replacer(f.output), file.Close()
+}
+
+// A replacer names a file that keeps its content until it is written, once.
+type replacer string
+
+func (path replacer) Write(data []byte) (int, error) {
+	if err := os.WriteFile(string(path), data, 0o666); err != nil {
+		return 0, err
+	}
+	return len(data), nil
+}
+
+func (f *checkFlags) encode(r *check.Result, toStdout bool) []byte {
+	switch f.format.word {
+	case "json":
+		return r.JSON()
+	case "junit":
+		return r.JUnit()
+	case "github":
+		return r.GitHub(f.referrers)
+	}
+	return r.Text(f.referrers, toStdout && watch.IsTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
+}
+
+// conclude sums the check up, and returns its exit. What it has not seen is said even with --quiet.
+func conclude(c *crawl, r *check.Result) error {
+	if !c.quiet {
+		c.print(r.Summary())
+	}
+	for _, gap := range r.Gaps {
+		c.say("the check is incomplete: %s", gap)
+	}
+	switch {
+	case r.Pages > 0 && r.Failures() > 0:
+		return exit{code: exitBroken}
+	case len(r.Gaps) > 0:
+		return exit{code: exitFailed}
+	case r.Links == 0:
+		c.say("found no link to check; if scripts make the links, use --render")
+	}
+	return nil
+}

@@ -127,6 +127,9 @@ func (s *Scanner) link() {
 			asset = true
 		case "prefetch", "prerender": // these often go with next, which stays a page
 			page = page || s.opt.Assets
+		case "amphtml", "appendix", "author", "contents", "copyright", "first", "glossary", "help", "home", "index", "last",
+			"license", "me", "privacy-policy", "search", "shortlink", "sitemap", "start", "terms-of-service", "top", "up":
+			page = page || s.opt.Related
 		}
 	}
 	if asset && !s.opt.Assets || !asset && !page {

@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// IsHTML reports whether a folder serves the named file as HTML or XHTML.
+func IsHTML(name string) bool { return strings.Contains(contentType(name), "html") }
+
 // contentType gives a file's type by its extension. Package mime would answer
 // differently on each machine, and add a charset that overrides the page's own.
 func contentType(name string) string {

@@ -1,0 +1,162 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"golang.org/x/net/publicsuffix"
+
+	"github.com/pipecrawl/pipecrawl/stage"
+	"github.com/pipecrawl/pipecrawl/urlx"
+)
+
+// A Verdict says how sure it is that a link is bad. A good link has none.
+type Verdict string
+
+// The verdicts.
+const (
+	Broken     Verdict = "broken"     // a visitor would find it so
+	Unverified Verdict = "unverified" // the check could not tell
+)
+
+// A Finding is what is wrong with a link.
+type Finding struct {
+	Verdict Verdict `json:"verdict"`
+	Reason  string  `json:"reason"` // one word
+	Status  int     `json:"status,omitempty"`
+	Detail  string  `json:"detail,omitempty"`
+}
+
+func broken(reason, detail string) Finding     { return Finding{Broken, reason, 0, detail} }
+func unverified(reason, detail string) Finding { return Finding{Unverified, reason, 0, detail} }
+
+// An arrival is where the redirects from a target end.
+type arrival struct {
+	*target
+	fragment string  // the last that a redirect gave, which replaces the link's
+	loop     Finding // if they do not end
+}
+
+func (t *target) follow() arrival {
+	at := arrival{target: t}
+	var cookie, proven bool
+	for range stage.MaxRedirects + 1 {
+		if at.next == nil {
+			return at
+		}
+		cookie, proven = cookie || at.cookie, proven || at.err != nil
+		at.target, at.fragment = at.next, cmp.Or(at.target.fragment, at.fragment)
+	}
+	// Members of a loop that are each linked to are requested once, so without the cookie.
+	if cookie && !proven {
+		return arrival{target: t, loop: unverified("redirect_loop", "the redirects set a cookie and lead back")}
+	}
+	return arrival{target: t, loop: broken("redirect_loop", "the redirects do not end")}
+}
+
+// A judge gives verdicts when the crawl is over.
+type judge struct {
+	*Checker
+	noDNS bool
+}
+
+// reach says what is wrong with the end of a link, anchors aside.
+func (j judge) reach(at arrival) Finding {
+	switch {
+	case at.loop.Verdict != "":
+		return at.loop
+	case at.skip == stage.SkipInvalid:
+		return broken("invalid_url", "invalid URL: "+at.detail)
+	case at.skip == stage.SkipRobots && !strings.HasPrefix(at.detail, stage.RobotsUnavailable):
+		return unverified("robots", "robots.txt forbids it: "+at.detail)
+	case at.skip != "":
+		return unverified(string(at.skip), at.detail)
+	case at.err != nil && at.status < 400:
+		return j.failure(at.url, at.err)
+	case at.status/100 == 2 || j.opts.Accept.has(at.status):
+		return Finding{}
+	case at.status == http.StatusNotFound && j.site.inFolder(at.url):
+		return broken("missing_file", j.site.whyMissing(at.url))
+	}
+	f := unverified("status", strings.TrimSpace(fmt.Sprintf("%d %s", at.status, http.StatusText(at.status))))
+	switch f.Status = at.status; {
+	case at.status == http.StatusNotFound:
+		f.Verdict, f.Reason = Broken, "not_found"
+	case at.status == http.StatusGone:
+		f.Verdict, f.Reason = Broken, "gone"
+	case at.status == http.StatusUnauthorized || at.status == http.StatusForbidden:
+		f.Reason = "forbidden"
+	case at.status == http.StatusTooManyRequests:
+		f.Reason = "rate_limited"
+	case at.status/100 == 5 && at.internal:
+		f.Verdict, f.Reason = Broken, "server_error"
+	case at.status/100 == 5:
+		f.Reason = "server_error"
+	}
+	return f
+}
+
+// failure goes by the message, which is all that is left of the cause when the
+// request for robots.txt was the one that failed.
+func (j judge) failure(url string, err *stage.Error) Finding {
+	says := func(phrase string) bool { return strings.Contains(err.Message, phrase) }
+	switch {
+	case noSuchHost(err) && j.noDNS && isInternetName(url):
+		return unverified("dns", "no name at all resolves here, so the network seems to be down")
+	case noSuchHost(err):
+		return broken("no_such_host", err.Message)
+	case err.Kind == stage.KindConnect && says("refused"):
+		return broken("refused", err.Message)
+	// With these two alerts a server asks for a certificate of ours.
+	case err.Kind == stage.KindTLS && says("certificate") && !says("bad certificate") && !says("certificate required"):
+		return broken("bad_certificate", err.Message)
+	case err.Kind == stage.KindRedirect:
+		return broken("invalid_url", err.Message)
+	}
+	return unverified(string(err.Kind), err.Message)
+}
+
+func noSuchHost(err *stage.Error) bool {
+	return err != nil && err.Kind == stage.KindDNS && strings.HasSuffix(err.Message, "no such host")
+}
+
+// isInternetName reports whether url's host is under a top-level domain that exists.
+func isInternetName(url string) bool {
+	host := urlx.Hostname(url)
+	_, icann := publicsuffix.PublicSuffix(host[strings.LastIndexByte(host, '.')+1:])
+	return icann
+}
+
+// lacksDNS reports whether the resolver denies every name, as some do when they
+// are cut off from the internet.
+func (c *Checker) lacksDNS() bool {
+	const enough = 3
+	denied := map[string]bool{}
+	for _, t := range c.targets {
+		switch {
+		case !t.answered() || c.site.inFolder(t.url) || !isInternetName(t.url):
+		case noSuchHost(t.err):
+			denied[urlx.Hostname(t.url)] = true
+		case t.err == nil || t.err.Kind != stage.KindDNS:
+			return false
+		}
+	}
+	return len(denied) >= enough
+}
+
+// lacks reports whether t is known not to have the anchor. A page that refreshes
+// to another is taken to hand its fragment on, as the stubs of moved pages do.
+func (t *target) lacks(fragment string) bool {
+	for range stage.MaxRedirects {
+		if !t.html || t.anchors.leadsTo(fragment) {
+			return false
+		}
+		if t.refresh == nil {
+			break
+		}
+		t = t.refresh.follow().target
+	}
+	return true
+}
