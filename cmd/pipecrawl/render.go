@@ -1,13 +1,62 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/pipecrawl/pipecrawl"
+	"github.com/pipecrawl/pipecrawl/stage"
+	"github.com/pipecrawl/pipecrawl/stage/render"
 )
 
-type renderFlags struct{}
+const (
+	renderTabs = 4
+	// renderConcurrency is the default with --render. The pages that are fetched
+	// ahead of the tabs all have to be rendered before a Ctrl-C ends the crawl.
+	renderConcurrency = 16
+)
 
-func (f *renderFlags) define(*cobra.Command, *pipecrawl.Config) {}
+type renderFlags struct {
+	on bool
+	render.Options
+}
 
-func (f *renderFlags) apply(*crawl) error { return nil }
+func (f *renderFlags) define(cmd *cobra.Command, _ *pipecrawl.Config) {
+	flagGroup(cmd, "Rendering", func(fs *pflag.FlagSet) {
+		fs.BoolVar(&f.on, "render", false, "run pages' scripts in headless Chromium, and read the DOM")
+		fs.StringVar(&f.WaitFor, "wait-for", "", "take a page when this `CSS` selector matches, not when it is quiet")
+		fs.StringVar(&f.Browser, "browser", "", "the `PATH` of Chromium or Chrome")
+	})
+}
+
+func (f *renderFlags) apply(c *crawl) error {
+	given := c.cmd.Flags().Changed
+	if !f.on {
+		if given("wait-for") || given("browser") {
+			return usagef("--wait-for and --browser need --render")
+		}
+		return nil
+	}
+	if given("wait-for") && f.WaitFor == "" {
+		return usagef(`--wait-for "" is %w`, render.ErrSelector)
+	}
+	if f.PerHost, f.MaxBody = c.PerHost, c.MaxBody; given("timeout") {
+		f.Wait = c.Timeout
+	}
+	if !given("concurrency") {
+		c.Concurrency = renderConcurrency
+	}
+	c.edits = append(c.edits, func(p *pipecrawl.Pipeline) error {
+		s, err := render.New(c.ctx, f.Options)
+		if errors.Is(err, render.ErrSelector) {
+			return usagef("--wait-for %w", err)
+		} else if err != nil {
+			return err
+		}
+		c.closers = append(c.closers, s) // in case the pipeline never runs
+		return p.InsertBefore("parse", stage.Step{Name: "render", Stage: s, Workers: renderTabs})
+	})
+	return nil
+}

@@ -1,0 +1,122 @@
+package render
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/fetch"
+	resources "github.com/chromedp/cdproto/network"
+
+	"github.com/pipecrawl/pipecrawl/urlx"
+)
+
+// maxRequests is the most that one page may make.
+const maxRequests = 1000
+
+// onRequest decides on a request that the browser has paused.
+func (t *tab) onRequest(event any) {
+	e, ok := event.(*fetch.EventRequestPaused)
+	if !ok {
+		return
+	}
+	t.handle(func() {
+		top := e.ResourceType == resources.ResourceTypeDocument && e.FrameID == t.frame()
+		switch {
+		case top && !t.served:
+			t.served = true
+			t.tasks.Go(func() { t.answer(e, t.client.document) })
+		case top || !needed(e):
+			t.tasks.Go(func() { t.answer(e, nil) })
+		case t.asked == maxRequests:
+			t.failure = fmt.Sprintf("the page is over the limit of %d requests", maxRequests)
+			t.tasks.Go(func() { t.answer(e, nil) })
+		default:
+			t.asked++
+			t.active++
+			t.tasks.Go(func() { t.forward(e) })
+		}
+	})
+}
+
+// needed reports whether a request can bear on the DOM. Images, media, fonts,
+// prefetches, beacons and reports do not, and an event stream has no end.
+func needed(e *fetch.EventRequestPaused) bool {
+	accept, _ := e.Request.Headers["Accept"].(string)
+	if !urlx.IsHTTP(e.Request.URL) || e.Request.Headers["Sec-Purpose"] != nil || accept == "text/event-stream" {
+		return false
+	}
+	switch e.ResourceType {
+	case resources.ResourceTypeDocument, resources.ResourceTypeScript, resources.ResourceTypeStylesheet,
+		resources.ResourceTypeXHR, resources.ResourceTypeFetch, resources.ResourceTypePreflight:
+		return true
+	case resources.ResourceTypeOther: // a worker's script, or an icon
+		return !strings.HasPrefix(accept, "image/")
+	}
+	return false
+}
+
+func (t *tab) forward(e *fetch.EventRequestPaused) {
+	shared := e.ResourceType == resources.ResourceTypeScript || e.ResourceType == resources.ResourceTypeStylesheet
+	resp, err := t.client.do(request(e.Request).WithContext(t.requests), shared)
+	t.answer(e, resp)
+	t.handle(func() {
+		t.active--
+		t.answered = time.Now()
+		if err == nil {
+			return
+		}
+		why := err.Error()
+		if t.requests.Err() != nil {
+			why = fmt.Sprintf("no answer in %v", t.Wait)
+		}
+		// Of several, the same one is named whatever their order.
+		address, _, _ := urlx.CutUserinfo(e.Request.URL)
+		if failure := fmt.Sprintf("%.500s: %s", address, why); t.failure == "" || failure < t.failure {
+			t.failure = failure
+		}
+	})
+}
+
+// request returns the request to make for the browser. Who is asking, and in
+// which encodings and languages, is left to the crawl's own headers.
+func request(r *resources.Request) *http.Request {
+	header := http.Header{}
+	for name, value := range r.Headers {
+		if text, ok := value.(string); ok && !strings.HasPrefix(strings.ToLower(name), "sec-ch-") {
+			header.Set(name, text)
+		}
+	}
+	for _, name := range []string{"User-Agent", "Accept-Encoding", "Accept-Language"} {
+		header.Del(name)
+	}
+	var body bytes.Buffer
+	for _, part := range r.PostDataEntries {
+		body.Write(part.Bytes)
+	}
+	scheme, rest, _ := strings.Cut(r.URL, ":") // url.Parse refuses some URLs that browsers send
+	return &http.Request{Method: r.Method, URL: &url.URL{Scheme: scheme, Opaque: rest}, Header: header, Body: io.NopCloser(&body)}
+}
+
+// answer gives the browser a response or, if there is none, aborts the request.
+// An aborted navigation leaves the page as it is.
+func (t *tab) answer(e *fetch.EventRequestPaused, r *response) {
+	if r != nil {
+		params := fetch.FulfillRequestParams{RequestID: e.RequestID, ResponseCode: int64(r.status), ResponsePhrase: "-", Body: r.body}
+		for name, values := range r.header {
+			for _, value := range values {
+				params.BinaryResponseHeaders = fmt.Appendf(params.BinaryResponseHeaders, "%s:%s\x00", name, value)
+			}
+		}
+		if _, err := cdp.Call(t.ctx, t.browser, fetch.FulfillRequest, params); err == nil {
+			return
+		}
+	}
+	// This fails if the page has withdrawn the request.
+	_, _ = cdp.Call(t.ctx, t.browser, fetch.FailRequest, fetch.FailRequestParams{RequestID: e.RequestID, ErrorReason: resources.ErrorReasonAborted})
+}

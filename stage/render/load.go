@@ -1,0 +1,93 @@
+package render
+
+import (
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/chromedp/cdproto"
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+
+	"github.com/pipecrawl/pipecrawl/stage"
+)
+
+const (
+	quiet = 500 * time.Millisecond // of requests and the DOM, after which a page is ready
+	poll  = 50 * time.Millisecond
+	// grace is how long a page has to answer after its wait, before it counts as hung.
+	grace = 5 * time.Second
+)
+
+//go:embed observe.js
+var observe string
+
+// A view is what observe.js sees of the page.
+type view struct {
+	Parsed  bool    `json:"parsed"`
+	Matched bool    `json:"matched"`
+	StillMS float64 `json:"stillMS"`
+}
+
+// load opens the page, waits until it is ready or its time is up, and takes its DOM.
+func (t *tab) load() error {
+	deadline := time.Now().Add(t.Wait)
+	// A script that never comes would hold back the markup after it.
+	defer time.AfterFunc(t.Wait, t.stopRequests).Stop()
+
+	opened, err := cdp.Call(t.ctx, t.target, page.Navigate, page.NavigateParams{URL: t.client.page.URL})
+	if err != nil {
+		return err
+	} else if opened.ErrorText != "" {
+		return errors.New("the browser refuses the page: " + opened.ErrorText)
+	}
+	world, err := cdp.Call(t.ctx, t.target, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: t.frame()})
+	if err != nil {
+		return err
+	}
+	id := world.ExecutionContextID
+	if _, err := evaluate[bool](t, id, call(observe, t.WaitFor, t.MaxBody)); err != nil {
+		return err
+	}
+	for ; ; time.Sleep(poll) {
+		v, err := evaluate[view](t, id, "look()")
+		if err != nil {
+			return err
+		}
+		if late := time.Since(deadline); v.Parsed && (late > 0 || t.ready(v)) || late > grace/2 {
+			t.matched = v.Matched
+			break
+		}
+	}
+	if t.dom, err = evaluate[string](t, id, "serialize()"); int64(len(t.dom)) > t.MaxBody {
+		return &stage.Error{Kind: stage.KindTooLarge, Message: fmt.Sprintf("the rendered page is over the limit of %d bytes", t.MaxBody)}
+	}
+	return err
+}
+
+func (t *tab) ready(v view) bool {
+	if t.WaitFor != "" {
+		return v.Matched
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.active == 0 && time.Since(t.answered) >= quiet && v.StillMS >= float64(quiet.Milliseconds())
+}
+
+func evaluate[T any](t *tab, world runtime.ExecutionContextID, expression string) (T, error) {
+	value, err := chromedp.Evaluate[T](expression, func(p *runtime.EvaluateParams) { p.ContextID = world })(t.ctx, t.target)
+	if _, ok := errors.AsType[*cdproto.Error](err); ok {
+		err = fmt.Errorf("a script has left the page: %w", err) // for about:blank or the like, which takes no request
+	}
+	return value, err
+}
+
+// call returns an expression that calls a JavaScript function with strings and numbers.
+func call(function string, args ...any) string {
+	list, _ := json.Marshal(args) // these cannot fail
+	return fmt.Sprintf("(%s)(...%s)", function, list)
+}

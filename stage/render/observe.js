@@ -1,0 +1,40 @@
+// Runs in a world of its own, which shares the DOM with the page and nothing else.
+(selector, maxLength) => {
+  let changed = performance.now();
+  new MutationObserver(() => { changed = performance.now(); })
+    .observe(document, {childList: true, characterData: true, subtree: true});
+
+  globalThis.look = () => ({
+    parsed: document.readyState !== 'loading',
+    stillMS: performance.now() - changed,
+    matched: !selector || document.querySelector(selector) !== null,
+  });
+
+  // The children that are shown: a shadow root's, with its slots filled.
+  const shown = node => {
+    const assigned = node instanceof HTMLSlotElement ? node.assignedNodes() : [];
+    return assigned.length ? assigned : (node.shadowRoot ?? node).childNodes;
+  };
+
+  globalThis.serialize = () => {
+    const copy = document.cloneNode(false); // in which nothing runs or loads
+    const pending = [[document, copy]];
+    while (pending.length) {
+      const [from, to] = pending.pop();
+      for (const child of shown(from)) {
+        if (child.localName !== 'noscript') {
+          pending.push([child, to.appendChild(copy.importNode(child, child.localName === 'template'))]);
+        }
+      }
+    }
+    // history.pushState moves what relative links mean.
+    const [loaded] = performance.getEntriesByType('navigation');
+    const base = document.baseURI.split('#')[0];
+    if (base !== loaded.name && !copy.querySelector('base[href]')) {
+      copy.head?.prepend(Object.assign(copy.createElement('base'), {href: base}));
+    }
+    const doctype = copy.doctype ? new XMLSerializer().serializeToString(copy.doctype) : '';
+    return (doctype + (copy.documentElement?.outerHTML ?? '')).slice(0, maxLength + 1).toWellFormed();
+  };
+  return true;
+}

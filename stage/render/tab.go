@@ -1,0 +1,178 @@
+package render
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	browsers "github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/inspector"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/target"
+	"github.com/chromedp/chromedp"
+
+	"github.com/pipecrawl/pipecrawl/stage"
+	"github.com/pipecrawl/pipecrawl/urlx"
+)
+
+const (
+	// patience is how long the browser has to open or close a tab.
+	patience = 30 * time.Second
+
+	maxNavigations = 100
+)
+
+var errCrashed = errors.New("the browser crashed on this page")
+
+// A result is what came of a page that was rendered.
+type result struct {
+	dom         string
+	matched     bool // WaitFor did, or there is none
+	navigations []stage.Link
+	failure     string // why a request of the page got no answer
+}
+
+// A tab holds one page, in a browser context of its own.
+type tab struct {
+	Options
+	client  *client
+	browser *chromedp.Browser
+	context cdp.BrowserContextID
+	target  *chromedp.Target
+
+	ctx  context.Context
+	fail context.CancelCauseFunc
+
+	// requests is done when the page's requests are given up.
+	requests     context.Context
+	stopRequests context.CancelFunc
+
+	tasks sync.WaitGroup // started by events
+
+	mu sync.Mutex
+	result
+	served   bool // the page has been given to the browser
+	asked    int  // requests so far
+	active   int
+	answered time.Time // when the last request ended
+}
+
+// visit renders the page of c. After an error the browser is of no further use.
+func visit(ctx context.Context, b *browser, o Options, c *client) (*result, error) {
+	t := &tab{Options: o, client: c, browser: chromedp.FromContext(b.ctx).Browser}
+	t.ctx, t.fail = context.WithCancelCause(b.ctx)
+	t.requests, t.stopRequests = context.WithCancel(t.ctx)
+	defer context.AfterFunc(ctx, func() { t.fail(ctx.Err()) })()
+	defer t.end()
+
+	stuck := errors.New("the browser has stopped answering")
+	hung := fmt.Errorf("the page has not answered in %v: a script may be in an endless loop", o.Wait+grace)
+	err := t.within(patience, stuck, t.open)
+	if err == nil {
+		err = t.within(o.Wait+grace, hung, t.load)
+	}
+	if err == nil {
+		err = t.within(patience, stuck, t.close)
+	}
+	if err == nil {
+		return &t.result, nil
+	}
+	select {
+	case <-t.browser.LostConnection:
+		return nil, errCrashed
+	default:
+		return nil, cmp.Or(context.Cause(t.ctx), err)
+	}
+}
+
+// within fails the tab with late if do takes longer than limit.
+func (t *tab) within(limit time.Duration, late error, do func() error) error {
+	defer time.AfterFunc(limit, func() { t.fail(late) }).Stop()
+	return do()
+}
+
+func (t *tab) open() error {
+	created, err := cdp.Call(t.ctx, t.browser, target.CreateBrowserContext, target.CreateBrowserContextParams{})
+	if err != nil {
+		return err
+	}
+	t.context = created.BrowserContextID
+	if _, err := cdp.Call(t.ctx, t.browser, browsers.SetDownloadBehavior, browsers.SetDownloadBehaviorParams{
+		Behavior: browsers.SetDownloadBehaviorBehaviorDeny, BrowserContextID: t.context,
+	}); err != nil {
+		return err
+	}
+	ctx, _ := chromedp.NewContext(t.ctx, chromedp.WithExistingBrowserContext(t.context), chromedp.WithRuntimeDisabled()) // it ends with t.ctx
+	if _, err := chromedp.Call(ctx, emulation.SetUserAgentOverride, emulation.SetUserAgentOverrideParams{UserAgent: t.client.userAgent}); err != nil {
+		return err
+	}
+	t.target = chromedp.FromContext(ctx).Target
+	// chromedp turns these on, and they would report every change of the page.
+	for _, domain := range []string{"CSS", "DOM", "Log", "Network"} {
+		if err := t.target.Call(t.ctx, domain+".disable", nil, nil); err != nil {
+			return err
+		}
+	}
+	return errors.Join(chromedp.Listen(ctx, t.onEvent), chromedp.ListenBrowser(ctx, t.onRequest))
+}
+
+// close ends the page with its frames, workers, windows and storage, so that
+// every request of the browser from now on is the next page's.
+func (t *tab) close() error {
+	_, err := cdp.Call(t.ctx, t.browser, target.DisposeBrowserContext, target.DisposeBrowserContextParams{BrowserContextID: t.context})
+	return err
+}
+
+// end returns when nothing works for the tab, or will change its result.
+func (t *tab) end() {
+	t.mu.Lock()
+	t.fail(nil)
+	t.mu.Unlock()
+	t.tasks.Wait()
+}
+
+// handle runs f with the lock held, unless the tab has ended. f must not block,
+// for events and the answers to commands come through one goroutine.
+func (t *tab) handle(f func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.ctx.Err() == nil {
+		f()
+	}
+}
+
+func (t *tab) onEvent(event any) {
+	t.handle(func() {
+		switch e := event.(type) {
+		case *inspector.EventTargetCrashed:
+			t.fail(errCrashed)
+		case *page.EventJavascriptDialogOpening:
+			t.tasks.Go(func() {
+				_, _ = cdp.Call(t.ctx, t.target, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{}) // it may have gone with its frame
+			})
+		case *page.EventWindowOpen:
+			t.link(e.URL)
+		case *page.EventFrameRequestedNavigation:
+			// Not a refresh, which the parse stage finds, nor a reload or a POST.
+			if e.FrameID == t.frame() && (e.Reason == page.ClientNavigationReasonScriptInitiated ||
+				e.Reason == page.ClientNavigationReasonAnchorClick || e.Reason == page.ClientNavigationReasonFormSubmissionGet) {
+				t.link(e.URL)
+			}
+		}
+	})
+}
+
+func (t *tab) frame() cdp.FrameID { return cdp.FrameID(t.target.TargetID) }
+
+func (t *tab) link(url string) {
+	link := stage.Link{URL: url, Tag: TagNavigation, Count: 1}
+	if urlx.IsHTTP(url) && len(t.navigations) < maxNavigations && !slices.Contains(t.navigations, link) {
+		t.navigations = append(t.navigations, link)
+	}
+}
