@@ -18,7 +18,7 @@ function bars(id, items, toneOf = () => "plain") {
   $(id).append(...items.map((bar) => {
     const fill = el(`div.fill.${toneOf(bar.label)}`);
     fill.style.width = bar.count ? `max(3px, ${(100 * bar.count) / most}%)` : 0;
-    return el("li", el("span", bar.label), el("div.track", fill), el("span", number(bar.count)));
+    return el("li", el("span.clip", bar.label), el("div.track", fill), el("span", number(bar.count)));
   }));
 }
 
@@ -28,9 +28,10 @@ function entries(list, entry) {
   return el("ul", list.items.map((item) => el("li", entry(item))), rest > 0 && el("li.muted", `and ${number(rest)} more`));
 }
 
-function findings(id, list, entry) {
-  $(id).firstChild.append(el("p.muted", list.total ? number(list.total) : "none"));
-  if (list.total) $(id).append(entries(list, entry));
+function findings(id, name, list, entry) {
+  const header = el("header", el("h2", name), list.total ? el("p.muted", number(list.total)) : el("p.badge.good", "none"));
+  const card = Object.assign(el("section.card", header, list.total && entries(list, entry)), { id });
+  $(list.total ? "findings" : "no-findings").append(card);
 }
 
 function referrers(list) {
@@ -60,14 +61,14 @@ bars("statuses", data.statuses, tone);
 bars("depths", data.depths);
 bars("times", data.times);
 
-findings("broken", data.broken, (b) => [
+findings("broken", "Broken pages", data.broken, (b) => [
   el("p.line", badge(b.outcome), pageLink(b.url)),
   el("div.more", b.message && el("p", b.message), referrers(b.referrers)),
 ]);
-findings("chains", data.chains, (chain) =>
+findings("chains", "Redirect chains", data.chains, (chain) =>
   el("p.line.chain", chain.map((hop, i) => el("span.line", i > 0 && el("span.muted", "→"), badge(hop.outcome), pageLink(hop.url)))));
-findings("untitled", data.untitled, pageLink);
-findings("duplicates", data.duplicates, (d) =>
+findings("untitled", "Missing titles", data.untitled, pageLink);
+findings("duplicates", "Duplicate titles", data.duplicates, (d) =>
   el("details", el("summary", el("bdi", d.title), " ", el("span.muted", `× ${number(d.urls.total)}`)), el("div.more", entries(d.urls, pageLink))));
 
 ranks("slowest", data.slowest, time);
@@ -77,7 +78,7 @@ ranks("most-linked", data.mostLinked, number);
 const tipped = (text) => Object.assign(el("bdi", text), { title: text });
 
 treemap($("sections"), data.sections, pageTable(data.table, [
-  { key: "url", name: "URL", kind: "text", cell: pageLink },
+  { key: "url", name: "URL", kind: "address", cell: pageLink },
   { key: "title", name: "Title", kind: "text", cell: tipped },
   { key: "outcome", name: "Status", kind: "word", cell: badge },
   { key: "type", name: "Type", kind: "word", cell: tipped },

@@ -26,28 +26,37 @@ type section struct {
 
 // sections divides pages, which are sorted by URL, into origins and folders.
 func sections(pages []*node) *section {
-	s := &section{Prefix: commonFolder(pages), Pages: len(pages)}
-	s.fill(pages, sectionLevels, max(2, len(pages)/leastShare))
+	return divide(group{pages: pages}, sectionLevels, len(pages))
+}
+
+func divide(g group, levels, total int) *section {
+	s := &section{
+		Prefix: max(g.prefix, commonFolder(g.pages)), // one starts with the other
+		Pages:  len(g.pages),
+		Broken: len(where(g.pages, func(n *node) bool { return n.page.broken() })),
+	}
+	if levels == 0 {
+		return s
+	}
+	least := max(2, total/leastShare)
+	groups := s.group(g.pages, "/", least)
+	if inFolders := size(groups); s.Pages >= total*9/10 && inFolders < s.Pages/4+1 {
+		// A flat site sorts its pages by name: sql-select, sql-update.
+		if byName := s.group(g.pages, "/-_?", least); size(byName) > inFolders {
+			groups, levels = byName, 1
+		}
+	}
+	for _, part := range groups[:min(len(groups), maxSections)] {
+		s.Parts = append(s.Parts, divide(part, levels-1, total))
+	}
 	return s
 }
 
-func (s *section) fill(pages []*node, levels, least int) {
-	s.Broken = len(where(pages, func(n *node) bool { return n.page.broken() }))
-	if levels == 0 {
-		return
+func size(groups []group) (pages int) {
+	for _, g := range groups {
+		pages += len(g.pages)
 	}
-	groups := s.group(pages, "/", least)
-	if len(groups) == 0 { // a flat site sorts its pages by name: sql-select, sql-update
-		groups = s.group(pages, "-_?", least)
-	}
-	for _, g := range groups[:min(len(groups), maxSections)] {
-		part := &section{Prefix: g.prefix, Pages: len(g.pages)}
-		if folder := commonFolder(g.pages); len(folder) > len(g.prefix) {
-			part.Prefix = folder
-		}
-		part.fill(g.pages, levels-1, least)
-		s.Parts = append(s.Parts, part)
-	}
+	return pages
 }
 
 type group struct {

@@ -20,7 +20,7 @@ const (
 
 // A summary is all that the page shows besides its table.
 type summary struct {
-	Origins  list[string] `json:"origins"` // of the seeds
+	Origins  list[string] `json:"origins"` // of the seeds, after their redirects
 	BadLines int          `json:"badLines"`
 
 	Pages     int   `json:"pages"`
@@ -136,6 +136,9 @@ func (r *Report) summary(pages []*node) summary {
 func elapsed(n *node) int64 { return n.page.ElapsedMS }
 
 func origins(pages []*node) list[string] {
+	if final := where(seeds(pages), func(n *node) bool { return n.page.next == nil }); len(final) > 0 {
+		pages = final
+	}
 	found := map[string]bool{}
 	for _, seed := range seeds(pages) {
 		found[urlx.Origin(seed.url)] = true

@@ -1,7 +1,7 @@
 // pageTable shows a few rows at a time of a table that is stored by column, and
 // sorted by URL. It returns a function that searches it.
 function pageTable(table, columns) {
-  const pageSize = 50;
+  const pageSize = 25;
   const byURL = Array.from(table.url.keys());
   let order = byURL, matches = byURL, first = 0;
   let haystack; // made for the first search

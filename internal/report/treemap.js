@@ -39,7 +39,7 @@ function treemap(frame, root, choose) {
       if (!named && level > 0) return; // the tile below shows through
       const nested = part.parts && w > 90 && h > 70;
       const name = !named ? "other pages"
-        : (part === section ? part.prefix : part.prefix.slice(section.prefix.length)).replace(/[^/]$/, "$&…") || "all pages";
+        : (part === section ? part.prefix : part.prefix.slice(section.prefix.length)).replace(/[^/]$/, "$&*") || "all pages";
       const tile = el(named ? "button.tile" : "div.tile.rest");
       tile.classList.toggle("top", level === 0);
       tile.classList.toggle("leaf", !nested);

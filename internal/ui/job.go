@@ -143,6 +143,9 @@ func (j *job) show(p *stage.Page) error {
 		s.Rows = append(s.Rows[max(len(s.Rows)+1-maxRows, 0):], r)
 		return nil
 	}
+	if p.Error != nil { // its links may not be all
+		s.Error = p.URL + ": " + p.Error.Message
+	}
 	for i := range p.Links {
 		if l := &p.Links[i]; l.Listed() && p.IsHTML() {
 			if s.Found++; s.Found <= maxRows {

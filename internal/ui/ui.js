@@ -25,7 +25,7 @@ function sync(command, body) {
   turn = turn.then(async () => {
     clearTimeout(timer);
     let refusal;
-    if (command) await ask(command, {}, { method: "POST", body }).catch((e) => (refusal = e));
+    if (command) await ask(command, {}, { method: "POST", body, referrerPolicy: "same-origin" }).catch((e) => (refusal = e));
     const state = await (await ask("/state", { crawl: shown.id, rows: shown.found })).json();
     show(state);
     if (state.running) timer = setTimeout(sync, 200);
