@@ -35,7 +35,7 @@ func (p *Page) Line() []byte {
 	line, err := p.appendJSON(p.line)
 	if err != nil {
 		p.Fail(&Error{Kind: KindStage, Step: "emit", Message: "step emit: " + err.Error(), cause: err})
-		p.Fields, p.Meta = nil, nil
+		p.Fields, p.Meta, p.Extra = nil, nil, nil
 		line, _ = p.appendJSON(p.line) // nothing else can fail
 	}
 	p.line = append(line, '\n')
@@ -54,6 +54,13 @@ func (r *Record) appendJSON(dst []byte) ([]byte, error) {
 	dst, err := appendValue(dst, &head)
 	if err != nil {
 		return nil, err
+	}
+	if len(r.Extra) > 0 {
+		joint := len(dst) - len("}")
+		if dst, err = appendValue(dst[:joint], r.Extra); err != nil {
+			return nil, err
+		}
+		dst[joint] = ',' // in place of its {
 	}
 	dst = dst[:len(dst)-len("}")]
 	separator := `,"links":[{"url":`

@@ -36,6 +36,9 @@ type Link struct {
 	Skip   Reason `json:"-"`
 	Detail string `json:"-"`
 
+	// Unlisted leaves the link out of the record. It is still followed.
+	Unlisted bool `json:"-"`
+
 	resolved string // URL as the built-in stages left it, to notice a change by others
 	key      urlx.Key
 	seen     bool
@@ -50,7 +53,7 @@ func (l *Link) Key() urlx.Key { return l.key }
 func (l *Link) Seen() bool { return l.seen }
 
 // Listed reports whether the link is among those that a record shows.
-func (l *Link) Listed() bool { return l.Tag != TagRedirect && !l.malformed() }
+func (l *Link) Listed() bool { return !l.Unlisted && l.Tag != TagRedirect && !l.malformed() }
 
 func (l *Link) malformed() bool { return l.Skip == SkipInvalid || l.Skip == SkipTooLong }
 

@@ -30,6 +30,9 @@ type Record struct {
 
 	Content
 
+	// Extra holds further keys of the record, beside those that it has fields for.
+	Extra map[string]json.RawMessage `json:"-"`
+
 	LinkDetails []LinkDetail `json:"link_details,omitempty"`
 	Links       []Link       `json:"links,omitempty"`
 }
@@ -72,6 +75,15 @@ func (r *Record) Set(name string, value any) {
 		r.Fields = map[string]any{}
 	}
 	r.Fields[name] = value
+}
+
+// FailField notes under the record's "failed" why a field could not be made.
+// Unlike an error, that leaves the page a success.
+func (r *Record) FailField(name string, err error) {
+	if r.Failed == nil {
+		r.Failed = map[string]string{}
+	}
+	r.Failed[name] = err.Error()
 }
 
 // Type is the type of a record.

@@ -1,13 +1,114 @@
 package main
 
 import (
+	"runtime"
+	"slices"
+	"strings"
+
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/pipecrawl/pipecrawl"
+	"github.com/pipecrawl/pipecrawl/stage"
+	"github.com/pipecrawl/pipecrawl/stage/extract"
+	"github.com/pipecrawl/pipecrawl/stage/markdown"
+	"github.com/pipecrawl/pipecrawl/stage/pipe"
 )
 
-type contentFlags struct{}
+const withFields = "headers, body, text, markdown, meta, link-details"
 
-func (f *contentFlags) define(*cobra.Command, *pipecrawl.Config) {}
+type contentFlags struct {
+	with, selectors, commands []string
+	content                   string
+}
 
-func (f *contentFlags) apply(*crawl) error { return nil }
+func (f *contentFlags) define(cmd *cobra.Command, _ *pipecrawl.Config) {
+	flagGroup(cmd, "Content", func(fs *pflag.FlagSet) {
+		fs.StringSliceVar(&f.with, "with", nil, "add each `FIELD,...` of: "+withFields)
+		fs.StringArrayVar(&f.selectors, "select", nil, "add the text of elements as `NAME=CSS`, or an attribute as NAME=CSS@ATTR; repeatable")
+		fs.StringVar(&f.content, "content", "", "the main content, for text and markdown, as a `CSS` selector")
+		fs.StringArrayVar(&f.commands, "exec", nil, "send each record through a shell `COMMAND`, a line in and a line out")
+	})
+	fields := cobra.FixedCompletions(strings.Split(withFields, ", "), cobra.ShellCompDirectiveNoFileComp)
+	_ = cmd.RegisterFlagCompletionFunc("with", fields) // the flag is there, once
+}
+
+func (f *contentFlags) apply(c *crawl) error {
+	if err := f.applyWith(c); err != nil {
+		return err
+	}
+	if len(f.selectors) > 0 {
+		s, err := extract.NewSelect(f.selectors...)
+		if err != nil {
+			return usagef("--select %w", err)
+		}
+		c.addContentStep("select", s)
+	}
+	return f.applyExec(c)
+}
+
+func (f *contentFlags) applyWith(c *crawl) (err error) {
+	for i, field := range f.with {
+		f.with[i] = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(field)), "_", "-")
+	}
+	var content extract.Main
+	if c.cmd.Flags().Changed("content") {
+		if !slices.Contains(f.with, "text") && !slices.Contains(f.with, "markdown") {
+			return usagef("--content needs --with text or --with markdown")
+		}
+		if content, err = extract.NewMain(f.content); err != nil {
+			return usagef("--content %w", err)
+		}
+	}
+	for _, field := range slices.Compact(slices.Sorted(slices.Values(f.with))) {
+		switch field {
+		case "headers":
+			c.addContentStep(field, extract.Headers{})
+		case "body":
+			others := c.Download
+			c.Download = func(p *stage.Page) bool { return extract.IsText(p) || others != nil && others(p) }
+			c.addContentStep(field, extract.Body{})
+		case "text":
+			c.addContentStep(field, extract.Text{Main: content})
+		case "markdown":
+			c.addContentStep(field, markdown.Stage{Main: content})
+		case "meta":
+			c.addContentStep(field, extract.Meta{})
+		case "link-details":
+			c.LinkDetails = true
+		default:
+			return usagef("--with %q: want some of %s", field, withFields)
+		}
+	}
+	return nil
+}
+
+func (c *crawl) addContentStep(name string, s stage.Stage) {
+	c.edits = append(c.edits, func(p *pipecrawl.Pipeline) error {
+		return p.InsertBefore("resolve", stage.Step{Name: name, Stage: s, Workers: runtime.GOMAXPROCS(0)})
+	})
+}
+
+func (f *contentFlags) applyExec(c *crawl) error {
+	switch {
+	case len(f.commands) == 0:
+		return nil
+	case len(f.commands) > 1:
+		return usagef("--exec can be given once; join programs with | in one command")
+	case strings.TrimSpace(f.commands[0]) == "":
+		return usagef("--exec needs a command")
+	}
+	c.edits = append(c.edits, func(p *pipecrawl.Pipeline) error {
+		program := pipe.Command(c.ctx, f.commands[0])
+		program.Timeout, program.Stderr = c.Timeout, c.Stderr
+		if err := p.InsertBefore("scope", stage.Step{Name: "exec", Stage: program}); err != nil {
+			return err
+		}
+		// The links that the program adds have to be made ready for the scope step.
+		steps := p.Steps()
+		again := steps[slices.IndexFunc(steps, func(s stage.Step) bool { return s.Name == "normalize" })]
+		again.Name = "renormalize"
+		return p.InsertBefore("scope", again)
+	})
+	return nil
+}

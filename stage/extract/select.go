@@ -1,0 +1,158 @@
+package extract
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/andybalholm/cascadia"
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"github.com/pipecrawl/pipecrawl/internal/dom"
+	"github.com/pipecrawl/pipecrawl/stage"
+	"github.com/pipecrawl/pipecrawl/urlx"
+)
+
+// Select puts what CSS selectors match under the record's Fields, each as a
+// []string in document order, which is empty if nothing matched.
+type Select struct{ fields []field }
+
+type field struct {
+	spec, name string
+	css        cascadia.Matcher
+	attr       string // "" for the text
+}
+
+// NewSelect returns a stage with a field for each spec. NAME=CSS takes the text
+// of the elements that match. NAME=CSS@ATTR takes an attribute of those that
+// have it, and makes it absolute if HTML defines it as a URL.
+func NewSelect(specs ...string) (*Select, error) {
+	s := new(Select)
+	for _, spec := range specs {
+		f, err := parseField(spec)
+		if err == nil && slices.ContainsFunc(s.fields, func(other field) bool { return other.name == f.name }) {
+			err = fmt.Errorf("there is a field %q already; join selectors with a comma", f.name)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%q: %w", spec, err)
+		}
+		s.fields = append(s.fields, f)
+	}
+	return s, nil
+}
+
+func parseField(spec string) (f field, err error) {
+	name, css, found := strings.Cut(spec, "=")
+	f = field{spec: spec, name: strings.TrimSpace(name)}
+	if !found || !isName(f.name) {
+		return f, errors.New("want NAME=CSS or NAME=CSS@ATTR, such as price=.price")
+	}
+	// Any other @ is quoted or escaped, and so a part of the selector.
+	if at := strings.LastIndexByte(css, '@'); at >= 0 && !strings.HasSuffix(css[:at], `\`) {
+		if attr := strings.TrimSpace(css[at+1:]); isName(attr) {
+			css, f.attr = css[:at], strings.ToLower(attr)
+		}
+	}
+	f.css, err = parseCSS(css)
+	return f, err
+}
+
+func isName(s string) bool {
+	return s != "" && !strings.ContainsFunc(s, func(r rune) bool {
+		return unicode.IsSpace(r) || strings.ContainsRune(`[]()"'`, r)
+	})
+}
+
+// Shape implements [stage.Shaper].
+func (s *Select) Shape() (options []string) {
+	for _, f := range s.fields {
+		options = append(options, "--select "+f.spec)
+	}
+	return options
+}
+
+// Process implements [stage.Stage].
+func (s *Select) Process(ctx context.Context, p *stage.Page) error {
+	if !HasHTML(p) {
+		return nil
+	}
+	for _, f := range s.fields {
+		if values, err := f.values(ctx, p); err != nil {
+			p.FailField("fields."+f.name, err)
+		} else {
+			p.Set(f.name, values)
+		}
+	}
+	return nil
+}
+
+func (f *field) values(ctx context.Context, p *stage.Page) ([]string, error) {
+	doc, err := p.DOM()
+	if err != nil {
+		return nil, err
+	}
+	base, values, size := p.Resolver(), []string{}, 0
+	err = search(ctx, doc, f.css, true, func(n *html.Node) error {
+		if value, ok := f.value(n, base); ok {
+			values, size = append(values, value), size+len(value)
+		}
+		if size > dom.MaxOutput {
+			return dom.ErrTooLarge
+		}
+		return nil
+	})
+	return values, err
+}
+
+func (f *field) value(n *html.Node, base *urlx.Base) (string, bool) {
+	if f.attr == "" {
+		if n.DataAtom == atom.Pre || n.DataAtom == atom.Textarea || dom.IsSource(n) || n.Parent.DataAtom == atom.Pre {
+			return dom.Verbatim(n), true
+		}
+		return dom.Line(n), true
+	}
+	value, ok := dom.Lookup(n, f.attr)
+	if !ok {
+		return "", false
+	}
+	switch f.attr {
+	case "href", "xlink:href", "src", "action", "formaction", "poster", "cite", "longdesc", "background":
+		if n.DataAtom == atom.Base { // it is not relative to itself
+			value = ""
+		}
+		return absolute(base, value), true
+	case "data":
+		if n.DataAtom == atom.Object {
+			return absolute(base, value), true
+		}
+	case "srcset", "imagesrcset":
+		return absoluteSet(base, value), true
+	}
+	return value, true
+}
+
+// absoluteSet resolves the URLs of a srcset. Each runs to the next white space,
+// and may hold commas; a comma at its end, or after it, ends the candidate.
+func absoluteSet(base *urlx.Base, set string) string {
+	const space = " \t\n\f\r"
+	var candidates []string
+	for size := 0; size <= dom.MaxOutput; size += len(candidates[len(candidates)-1]) {
+		if set = strings.TrimLeft(set, space+","); set == "" {
+			break
+		}
+		ref, descriptor := set, ""
+		if end := strings.IndexAny(set, space); end >= 0 {
+			ref = set[:end]
+		}
+		if set = set[len(ref):]; !strings.HasSuffix(ref, ",") {
+			descriptor, set, _ = strings.Cut(set, ",")
+		}
+		url := absolute(base, strings.TrimRight(ref, ","))
+		candidates = append(candidates, strings.TrimSpace(url+" "+strings.TrimSpace(descriptor)))
+	}
+	return strings.Join(candidates, ", ")
+}

@@ -1,0 +1,145 @@
+package pipe
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pipecrawl/pipecrawl/stage"
+)
+
+// apply makes the page what the answer to its record says.
+func apply(p *stage.Page, record, answer []byte) error {
+	if bytes.Equal(answer, bytes.TrimSpace(record)) {
+		return nil
+	}
+	if string(answer) == "null" {
+		p.Drop()
+		return nil
+	}
+	if !utf8.Valid(answer) {
+		return fmt.Errorf("the program printed %s, which is not UTF-8", excerpt(answer))
+	}
+	var keys map[string]json.RawMessage
+	if err := json.Unmarshal(answer, &keys); err != nil {
+		return fmt.Errorf("the program printed %s; it must answer with a JSON object on one line (jq needs -c) or with null, and log to stderr", excerpt(answer))
+	}
+
+	links, err := steer(p.Links, record, keys["links"])
+	if err != nil {
+		return fmt.Errorf(`"links" in the program's answer: %w`, err)
+	}
+	delete(keys, "links")
+	next, err := readRecord(&p.Record, keys)
+	if err != nil {
+		return err
+	}
+	p.Record, p.Links = next, links
+	return nil
+}
+
+// readRecord returns the record that has the given keys, and what the crawl
+// cannot do without of the old one.
+func readRecord(old *stage.Record, keys map[string]json.RawMessage) (stage.Record, error) {
+	next := stage.Record{
+		Type: old.Type, URL: old.URL, Depth: old.Depth, Location: old.Location,
+		Status: old.Status, NoFollow: old.NoFollow, Extra: keys,
+	}
+	if old.Error != nil {
+		next.Error = new(*old.Error)
+	}
+	fields := reflect.ValueOf(&next).Elem()
+	for _, field := range reflect.VisibleFields(fields.Type()) {
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		value, found := keys[key]
+		if !found || key == "" || key == "-" {
+			continue
+		}
+		delete(keys, key)
+		if err := decode(value, fields.FieldByIndex(field.Index).Addr().Interface()); err != nil {
+			return next, fmt.Errorf(`%q in the program's answer: %w; values of your own can go under "fields"`, key, err)
+		}
+	}
+	if next.URL != old.URL {
+		return next, fmt.Errorf(`the program's answer is for %q; it must print one line for each record, and leave "url" as it is`, next.URL)
+	}
+	if next.Type != old.Type || next.Depth != old.Depth || next.Location != old.Location {
+		return next, errors.New(`the program changed "type", "depth" or "location", which the crawl goes by; values of your own can go under "fields"`)
+	}
+	return next, nil
+}
+
+// decode loses nothing: no key, and no digit of a number.
+func decode(value []byte, into any) error {
+	dec := json.NewDecoder(bytes.NewReader(value))
+	dec.UseNumber()
+	dec.DisallowUnknownFields()
+	return dec.Decode(into)
+}
+
+// A link is one of an answer: an object, or its URL alone.
+type link struct {
+	stage.Link
+	bare bool
+}
+
+func (l *link) UnmarshalJSON(value []byte) error {
+	if l.bare = value[0] == '"'; l.bare {
+		return json.Unmarshal(value, &l.URL)
+	}
+	if err := decode(value, &l.Link); err != nil || l.URL != "" {
+		return err
+	}
+	return fmt.Errorf(`%s has no "url"`, excerpt(value))
+}
+
+// steer returns a page's links after an answer to its record. Those that the
+// program was not shown, such as a redirect's, stay.
+func steer(old []stage.Link, record, answer []byte) ([]stage.Link, error) {
+	if answer == nil || string(answer) == "null" {
+		links := slices.Clone(old)
+		for i := range links {
+			links[i].Unlisted = true
+		}
+		return links, nil
+	}
+	if bytes.HasSuffix(record, slices.Concat([]byte(`,"links":`), answer, []byte("}\n"))) {
+		return old, nil // spares most programs the cost of decoding
+	}
+	var returned []link
+	if answer[0] != '[' {
+		return nil, fmt.Errorf("%s is not an array", excerpt(answer))
+	} else if err := json.Unmarshal(answer, &returned); err != nil {
+		return nil, err
+	}
+
+	links := make([]stage.Link, 0, len(returned))
+	shown, sitemaps := make(map[string]*stage.Link, len(old)), false
+	for i := range old {
+		if l := &old[i]; l.Listed() {
+			shown[l.URL], sitemaps = l, sitemaps || l.Tag == stage.TagSitemap
+		} else {
+			links = append(links, *l)
+		}
+	}
+	for _, l := range returned {
+		// These tags lift the limits on depth and scope.
+		if l.Tag == stage.TagRedirect || l.Tag == stage.TagSitemap && !sitemaps {
+			return nil, fmt.Errorf("the tag %q is the crawler's own; use another", l.Tag)
+		}
+		next := l.Link
+		if known := shown[l.URL]; known != nil {
+			delete(shown, l.URL) // a repeat is new, and the normalize step joins the two
+			if next = *known; !l.bare {
+				next.Tag, next.Rel, next.Count = l.Tag, l.Rel, l.Count
+			}
+		}
+		links = append(links, next)
+	}
+	return links, nil
+}

@@ -1,0 +1,98 @@
+// Package pipe holds a stage that is a program, in any language.
+//
+// The program gets a record a line on its standard input, and answers each with
+// one line: the record, changed as it likes, or null to leave it out.
+package pipe
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/pipecrawl/pipecrawl/stage"
+)
+
+// Exec sends each record through a program. It goes after the normalize step,
+// and after the stages that fill the record. It keeps a process for each worker
+// of its step, started when that worker first needs one.
+//
+// The links of an answer replace the page's, and may be relative or bare strings.
+// An answer without "links" leaves them out of the record, and they are followed.
+// An answer cannot change a record's type, url, depth or location, and keeps
+// these and its status, nofollow and error by leaving them out. Keys that a
+// record has no field for go to its Extra.
+//
+// A program that ends early, answers wrongly or does not answer ends the crawl
+// with a [stage.Fatal] error.
+type Exec struct {
+	Timeout time.Duration // for an answer, and for the program to end; default 30s
+	Stderr  io.Writer     // shared by the processes; nil discards
+
+	ctx     context.Context
+	command string
+
+	mu   sync.Mutex
+	idle []*process
+}
+
+// Command returns a stage that runs a line of /bin/sh, or of cmd.exe on Windows.
+// When ctx is done its processes are killed, without the time to end that
+// [Exec.Close] gives them.
+func Command(ctx context.Context, command string) *Exec { return &Exec{ctx: ctx, command: command} }
+
+// Shape implements [stage.Shaper]. It leaves out the command, which may hold a
+// secret, and which must be free to be mended before a crawl is resumed.
+func (*Exec) Shape() []string { return []string{"--exec"} }
+
+// Process implements [stage.Stage].
+func (e *Exec) Process(ctx context.Context, p *stage.Page) error {
+	proc, err := e.take()
+	if err != nil {
+		return stage.Fatal(err)
+	}
+	record := p.Line()
+	answer, err := proc.ask(ctx, record)
+	if err == nil {
+		err = apply(p, record, answer)
+	}
+	if err != nil {
+		proc.kill()
+		return stage.Fatal(fmt.Errorf("at %s: %w", p.URL, cmp.Or(e.ctx.Err(), err)))
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.idle = append(e.idle, proc)
+	return nil
+}
+
+func (e *Exec) take() (*process, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if len(e.idle) == 0 {
+		return start(e.ctx, e.command, cmp.Or(e.Timeout, stage.DefaultTimeout), e.Stderr)
+	}
+	proc := e.idle[0]
+	e.idle = e.idle[1:]
+	return proc, nil
+}
+
+// Close ends the input of the processes and waits for them. It is an error if
+// one fails, prints more, or has to be killed. A crawl calls it as it ends.
+func (e *Exec) Close() error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	errs := make([]error, len(e.idle))
+	var wg sync.WaitGroup
+	for i, proc := range e.idle {
+		wg.Go(func() { errs[i] = proc.finish() })
+	}
+	wg.Wait()
+	e.idle = nil
+	if err := cmp.Or(errs...); err != nil {
+		return fmt.Errorf("exec: after the last record, %w", cmp.Or(e.ctx.Err(), err))
+	}
+	return nil
+}
