@@ -12,49 +12,57 @@ import (
 	"golang.org/x/text/transform"
 )
 
+// A Baseline is the verdicts of an earlier check, by URL.
+type Baseline map[string]Verdict
+
 // ReadBaseline reads what [Result.JSON] has written, however it is indented. An
 // empty file is the result of a check that found nothing.
-func ReadBaseline(r io.Reader) (problems []Problem, err error) {
+func ReadBaseline(r io.Reader) (Baseline, error) {
 	text, err := io.ReadAll(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	if err != nil {
 		return nil, err
 	}
-	decoder := json.NewDecoder(bytes.NewReader(text))
+	baseline, decoder := Baseline{}, json.NewDecoder(bytes.NewReader(text))
 	for {
-		start := len(text) - len(bytes.TrimLeft(text[decoder.InputOffset():], " \t\r\n"))
-		var p Problem
-		switch err = decoder.Decode(&p); {
-		case errors.Is(err, io.EOF):
-			return problems, nil
-		case err == nil:
-			err = p.tidy()
+		rest := bytes.TrimLeft(text[decoder.InputOffset():], " \t\r\n")
+		if len(rest) == 0 {
+			return baseline, nil
 		}
-		if err != nil {
-			line := 1 + bytes.Count(text[:start], []byte("\n"))
+		if err := baseline.read(decoder); err != nil {
+			line := 1 + bytes.Count(text[:len(text)-len(rest)], []byte("\n"))
 			return nil, fmt.Errorf("line %d is not a record of check --format json: %w", line, err)
 		}
-		problems = append(problems, p)
 	}
 }
 
-// tidy forgives what editing by hand may have done to a record.
-func (p *Problem) tidy() error {
-	p.URL, p.Verdict = strings.TrimSpace(p.URL), Verdict(strings.ToLower(strings.TrimSpace(string(p.Verdict))))
-	if p.URL == "" || p.Verdict != Broken && p.Verdict != Unverified {
-		return errors.New(`it needs a "url", and a "verdict" of broken or unverified`)
+// read adds one record.
+func (b Baseline) read(decoder *json.Decoder) error {
+	var record struct{ URL, Verdict string }
+	err := decoder.Decode(&record)
+	if _, wrongType := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !wrongType {
+		return err
 	}
-	p.Referrers = nil
+	url, verdict := strings.TrimSpace(record.URL), Verdict(strings.ToLower(strings.TrimSpace(record.Verdict)))
+	if url == "" || verdict != Broken && verdict != Unverified {
+		return errors.New(`want an object, in no array, with a "url" and a "verdict" of broken or unverified`)
+	}
+	b.add(url, verdict)
 	return nil
+}
+
+// add keeps the worse of two verdicts.
+func (b Baseline) add(url string, verdict Verdict) {
+	if b[url] != Broken {
+		b[url] = verdict
+	}
 }
 
 // markKnown marks the problems that were as bad in the baseline, and counts
 // those of the baseline that are gone.
 func (c *Checker) markKnown(problems []Problem) (mended int) {
-	was := map[string]Verdict{}
-	for _, p := range c.opts.Baseline {
-		if id := c.identity(p.URL); was[id] != Broken {
-			was[id] = p.Verdict
-		}
+	was := Baseline{}
+	for url, verdict := range c.opts.Baseline {
+		was.add(c.identity(url), verdict)
 	}
 	for i := 0; i < len(problems) && len(was) > 0; i++ {
 		p := &problems[i]

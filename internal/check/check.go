@@ -25,7 +25,7 @@ type Options struct {
 	Anchors  Anchors
 	Accept   Statuses // count as good
 	FailOn   FailOn
-	Baseline []Problem // of an earlier check; these fail no more
+	Baseline Baseline // its problems fail no more
 }
 
 // Anchors says on which pages anchors are checked. The zero value is all.
@@ -59,8 +59,7 @@ type Checker struct {
 	site       site
 
 	targets map[urlx.Key]*target
-	seeds   []*target          // those that are not in a folder
-	byURL   map[string]*target // of the page in hand
+	seeds   []*target // those that are not in a folder
 	tally   Tally
 }
 
@@ -70,7 +69,7 @@ type Checker struct {
 func New(cfg *pipecrawl.Config, opts Options) (*Checker, error) {
 	c := &Checker{
 		opts: opts, normalizer: urlx.Normalizer{DropParams: cfg.DropParams}, exclude: cfg.Exclude, maxDepth: cfg.MaxDepth,
-		targets: map[urlx.Key]*target{}, byURL: map[string]*target{}, tally: Tally{Unchecked: map[stage.Reason]int{}},
+		targets: map[urlx.Key]*target{}, tally: Tally{Unchecked: map[stage.Reason]int{}},
 	}
 	if err := c.plant(cfg); err != nil {
 		return nil, err

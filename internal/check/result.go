@@ -3,7 +3,6 @@ package check
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -41,8 +40,6 @@ type Problem struct {
 
 	Fails bool `json:"-"`
 }
-
-const typeProblem = "problem"
 
 // A Referrer is one occurrence of a link.
 type Referrer struct {
@@ -180,7 +177,7 @@ func (s problemSet) add(t *target, at arrival, f Finding) {
 }
 
 func (s problemSet) problem(t *target, at arrival, f Finding, fragment string) *Problem {
-	p := &Problem{Type: typeProblem, URL: withFragment(t.url, fragment), Finding: f, Internal: at.internal, Referrers: []Referrer{}}
+	p := &Problem{Type: "problem", URL: withFragment(t.url, fragment), Finding: f, Internal: at.internal, Referrers: []Referrer{}}
 	if at.target != t {
 		p.Location = withFragment(at.url, at.fragment)
 	}
@@ -220,7 +217,7 @@ func (c *Checker) identity(url string) string {
 }
 
 func (s problemSet) sorted() (problems []Problem) {
-	for p := range maps.Values(s.byIdentity) {
+	for _, p := range s.byIdentity {
 		slices.SortFunc(p.Referrers, func(a, b Referrer) int {
 			return cmp.Or(strings.Compare(a.URL, b.URL), a.Line-b.Line, a.Col-b.Col)
 		})

@@ -131,7 +131,7 @@ func (c *Checker) sourceOf(t *target, p *stage.Page) *source {
 }
 
 func (c *Checker) noteLinks(from *source, p *stage.Page) {
-	clear(c.byURL)
+	byURL := make(map[string]*target, len(p.Links))
 	for i := range p.Links {
 		l := &p.Links[i]
 		if isChoice(l.Skip) {
@@ -142,23 +142,27 @@ func (c *Checker) noteLinks(from *source, p *stage.Page) {
 		if l.Skip == stage.SkipInvalid || l.Skip == stage.SkipTooLong {
 			t.skip, t.detail, t.internal = l.Skip, l.Detail, true
 		}
-		c.byURL[l.URL] = t
+		byURL[l.URL] = t
 	}
+	var t *target
 	for i := range p.LinkDetails {
 		d := &p.LinkDetails[i]
+		if i == 0 || d.URL != p.LinkDetails[i-1].URL { // neighbours are often the same
+			t = byURL[d.URL]
+		}
 		if d.Tag == "style" { // CSS has its own uses for a fragment
 			d.Fragment = ""
 		}
-		if t := c.byURL[d.URL]; t != nil {
+		if t != nil {
 			c.noteLink(t, link{from, d.Fragment, d.Text, int32(d.Line), int32(d.Col)})
 		}
 	}
 	// The links of a sitemap or a header have no details.
 	if !p.IsHTML() || p.Header().Get("Refresh") != "" {
 		for _, d := range p.LinkDetails {
-			delete(c.byURL, d.URL)
+			delete(byURL, d.URL)
 		}
-		for _, t := range c.byURL {
+		for _, t := range byURL {
 			c.noteLink(t, link{from: from})
 		}
 	}

@@ -112,6 +112,11 @@ func (s *Scanner) markup(i int) int {
 		}
 		return len(b)
 	case len(rest) > 2 && rest[1] == '/' && is(rest[2], letter):
+		// Outside svg, math and template, most end tags matter only as an end of text.
+		if end := while(b, i+2, letter); end > i+3 && hasPrefix(b[end:], ">") && len(s.nesting.open) == 0 {
+			s.textOf = 0
+			return end + 1
+		}
 		end, ok := s.tag.read(b, i+2)
 		if ok {
 			s.endTag()

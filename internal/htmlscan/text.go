@@ -76,6 +76,10 @@ type words []byte
 // add appends text, and stops as soon as w is longer than limit.
 func (w words) add(text []byte, limit int) words {
 	for len(text) > 0 && len(w) <= limit {
+		if c := text[0]; c > ' ' && c < unicode.MaxASCII {
+			w, text = append(w, c), text[1:]
+			continue
+		}
 		r, n := utf8.DecodeRune(text)
 		if is(text[0], space) {
 			w = w.gap()
