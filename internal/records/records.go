@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"strings"
 )
 
 // MaxLine is the length of the longest line that is read.
@@ -81,7 +82,8 @@ func (l Line) Decode(v any) error {
 		return nil
 	}
 	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		err = fmt.Errorf("the field %q cannot be a JSON %s", e.Field, e.Value)
+		name := e.Field[strings.LastIndexByte(e.Field, '.')+1:] // the path names embedded Go types too
+		err = fmt.Errorf("the field %q cannot be a JSON %s", name, e.Value)
 	} else if errors.Is(json.NewDecoder(bytes.NewReader(l.Bytes)).Decode(new(struct{})), io.ErrUnexpectedEOF) {
 		err = errors.New("the record is cut short, or goes on in the next line")
 	}

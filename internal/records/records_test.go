@@ -63,9 +63,10 @@ func TestDecode(t *testing.T) {
 		`null`:             `line 7: want one JSON object a line, not "null"`,
 		"My\x1bcrawl":      `line 7: want one JSON object a line, not "My\x1bcrawl"`,
 	} {
-		var v struct {
+		type head struct {
 			Status int `json:"status"`
 		}
+		var v struct{ head }
 		err := Line{Number: 7, Bytes: []byte(text)}.Decode(&v)
 		if want == "" {
 			if err != nil || v.Status != 200 {

@@ -52,7 +52,7 @@ func TestPage(t *testing.T) {
 	pagetest.Expect(tab, `texts("#chains .url")`, []string{"/away", "javascript:alert(1)"})
 	pagetest.Expect(tab, `texts("#duplicates summary bdi")`, []string{markup})
 	pagetest.Expect(tab, `texts(".tile .clip")`, []string{site + "/", "docs/", "<b class=injected>/"})
-	pagetest.Expect(tab, `texts("#rows td").slice(0, 2)`, []string{"/", markup})
+	pagetest.Expect(tab, `texts("#rows td").slice(0, 3)`, []string{"/", "200", markup})
 	pagetest.Expect(tab, `texts('.injected, img, a:not([href^="http://"])')`, []string{})
 	pagetest.Expect(tab, `performance.getEntriesByType("resource").length`, 0)
 

@@ -32,17 +32,19 @@ type Report struct {
 	BadLines int // lines that were no record
 	Repeats  int // further records of a page, which were left out
 
-	nodes []*node // sorted by URL
+	nodes []*node  // sorted by URL
+	order []string // the pages, as they were read
 	sites *urlx.Scope
 }
 
-// A node is a URL that has a record, or that a page leads to.
+// A node is a URL that has a record, or that a page leads to. Counting a link
+// touches only the node itself, since in a large crawl every pointer is a cache miss.
 type node struct {
+	links     int                 // occurrences on the crawl's own sites
+	referring int                 // pages that link or redirect here
+	referrers [maxReferrers]int32 // the first of those, as places in Report.order
 	url       string
-	links     int      // occurrences on the crawl's own sites
-	referring int      // pages that link or redirect here
-	referrers []string // the first of those, by URL
-	page      *visit   // nil if it was not requested
+	page      *visit // nil if it was not requested
 }
 
 // A visit is the part of a page's record that a report keeps.
@@ -53,6 +55,7 @@ type visit struct {
 	Depth       int          `json:"depth"`
 	ElapsedMS   int64        `json:"elapsed_ms"`
 	Title       string       `json:"title"`
+	Referrer    string       `json:"referrer"`
 	Error       *stage.Error `json:"error"`
 
 	next *node // where it redirects to
@@ -62,7 +65,6 @@ type record struct {
 	visit
 	Type     stage.Type `json:"type"`
 	URL      string     `json:"url"`
-	Referrer string     `json:"referrer"`
 	Location string     `json:"location"`
 	Change   string     `json:"change"`
 	Links    []struct {
@@ -72,9 +74,9 @@ type record struct {
 }
 
 // Read reads a crawl to its end. It tells bad of each line that is no record,
-// and goes on. The order of the lines does not matter.
+// and goes on. The counts do not depend on the order of the lines.
 func Read(in io.Reader, bad func(*records.LineError)) (*Report, error) {
-	g := graph{nodes: map[string]*node{}, crossings: map[crossing]int{}}
+	g := graph{byKey: map[urlx.Key]*node{}, crossings: map[crossing]int{}}
 	for line, err := range records.Read(transform.NewReader(in, unicode.BOMOverride(transform.Nop))) {
 		if err == nil {
 			err = g.addLine(line)
@@ -95,7 +97,7 @@ func Read(in io.Reader, bad func(*records.LineError)) (*Report, error) {
 // A graph is a report in the making.
 type graph struct {
 	Report
-	nodes     map[string]*node // by canonical URL
+	byKey     map[urlx.Key]*node
 	crossings map[crossing]int
 }
 
@@ -131,12 +133,11 @@ func (g *graph) addPage(r *record) {
 		return
 	}
 	n.url, n.page = r.URL, new(r.visit)
-	if r.Referrer != "" {
-		n.keepReferrer(r.Referrer)
-	}
+	place := int32(len(g.order))
+	g.order = append(g.order, n.url)
 	if r.Location != "" {
 		n.page.next = g.node(r.Location)
-		n.page.next.referredBy(n.url)
+		n.page.next.referredBy(place)
 	}
 	origin := urlx.Origin(n.url)
 	for _, link := range r.Links {
@@ -144,7 +145,7 @@ func (g *graph) addPage(r *record) {
 			continue
 		}
 		to, count := g.node(link.URL), max(int(link.Count), 1)
-		if to.referredBy(n.url); urlx.Origin(link.URL) == origin {
+		if to.referredBy(place); urlx.Origin(link.URL) == origin {
 			to.links += count
 		} else {
 			g.crossings[crossing{origin, to}] += count
@@ -153,38 +154,32 @@ func (g *graph) addPage(r *record) {
 }
 
 // node joins the spellings of a URL as a crawl does. It goes by the spelling
-// that was requested, or else by the least.
+// that was requested, or else by the least, which has an escape if any has.
 func (g *graph) node(url string) *node {
 	url = urlx.Normalizer{}.Clean(url)
-	key := urlx.Normalizer{}.Canonical(url)
-	n := g.nodes[key]
+	key := urlx.Normalizer{}.Key(url)
+	n := g.byKey[key]
 	if n == nil {
 		n = &node{url: url}
-		g.nodes[key] = n
-	} else if n.page == nil && url < n.url {
-		n.url = url
+		g.byKey[key], g.nodes = n, append(g.nodes, n)
+	} else if strings.Contains(url, "%") && n.page == nil {
+		n.url = min(n.url, url)
 	}
 	return n
 }
 
-func (n *node) referredBy(url string) {
-	n.referring++
-	n.keepReferrer(url)
-}
-
-func (n *node) keepReferrer(url string) {
-	if n.page != nil && !n.page.broken() {
-		n.referrers = nil // only those of broken pages are shown
-	} else if i, found := slices.BinarySearch(n.referrers, url); !found && i < maxReferrers {
-		n.referrers = slices.Insert(n.referrers[:min(len(n.referrers), maxReferrers-1)], i, url)
+func (n *node) referredBy(page int32) {
+	if n.referring < maxReferrers {
+		n.referrers[n.referring] = page
 	}
+	n.referring++
 }
 
 func (v *visit) broken() bool { return v.Status >= 400 || v.Error != nil }
 
 func (g *graph) finish() *Report {
 	r := g.Report
-	r.nodes = slices.SortedFunc(maps.Values(g.nodes), func(a, b *node) int { return strings.Compare(a.url, b.url) })
+	slices.SortFunc(r.nodes, func(a, b *node) int { return strings.Compare(a.url, b.url) })
 	r.sites, _ = urlx.NewScope(urlx.ScopeHost, nil) // the mode is valid
 	for _, seed := range seeds(r.pages()) {
 		if r.sites.Add(seed.url); seed.page.next != nil {

@@ -79,8 +79,8 @@ const tipped = (text) => Object.assign(el("bdi", text), { title: text });
 
 treemap($("sections"), data.sections, pageTable(data.table, [
   { key: "url", name: "URL", kind: "address", cell: pageLink },
-  { key: "title", name: "Title", kind: "text", cell: tipped },
   { key: "outcome", name: "Status", kind: "word", cell: badge },
+  { key: "title", name: "Title", kind: "text", cell: tipped },
   { key: "type", name: "Type", kind: "word", cell: tipped },
   { key: "depth", name: "Depth", kind: "numeric", cell: number },
   { key: "links", name: "Links in", kind: "numeric", cell: number },

@@ -107,8 +107,8 @@ func TestBrokenPagesKeepTheirFirstReferrers(t *testing.T) {
 	}
 	first := []string{"http://a.test/00"}
 	for i := 1; i < 30; i++ {
-		lines = append(lines, fmt.Sprintf(`{"url":"http://a.test/%02d","status":200,"links":[{"url":"http://a.test/x","count":2}]}`, 30-i))
-		if first = append(first, fmt.Sprintf("http://a.test/%02d", i)); i == 25 {
+		lines = append(lines, fmt.Sprintf(`{"url":"http://a.test/%02d","status":200,"links":[{"url":"http://a.test/x","count":2}]}`, i))
+		if first = append(first, fmt.Sprintf("http://a.test/%02d", i)); i == 5 {
 			lines = append(lines, `{"url":"http://a.test/x","status":404,"referrer":"http://a.test/07"}`)
 		}
 	}

@@ -107,7 +107,7 @@ func (r *Report) summary(pages []*node) summary {
 	s := summary{
 		Origins: origins(pages), BadLines: r.BadLines, Pages: len(pages),
 		Statuses: statusBars(pages), Depths: depthBars(pages), Times: timeBars(answered), Sections: sections(pages),
-		Broken: broken(pages), Chains: chains(pages),
+		Broken: r.broken(pages), Chains: chains(pages),
 		Slowest:    top(slowest, elapsed),
 		Largest:    top(pages, func(n *node) int64 { return n.page.Bytes }),
 		MostLinked: top(pages, func(n *node) int64 { return int64(n.links) }),
@@ -205,15 +205,24 @@ func trimBars(bars []bar) []bar {
 }
 
 // broken lists first the pages that the most others lead to.
-func broken(pages []*node) list[breakage] {
+func (r *Report) broken(pages []*node) list[breakage] {
 	pages = where(pages, func(n *node) bool { return n.page.broken() })
 	return listOf(ranked(pages, func(n *node) int64 { return int64(n.referring) }), maxListed, func(n *node) breakage {
-		b := breakage{hop: n.hop(), Referrers: listOf(n.referrers, maxReferrers, strings.Clone)}
-		if b.Referrers.Total = max(b.Referrers.Total, n.referring); n.page.Error != nil {
+		b := breakage{hop: n.hop(), Referrers: r.referrers(n)}
+		if n.page.Error != nil {
 			b.Message = n.page.Error.Message
 		}
 		return b
 	})
+}
+
+func (r *Report) referrers(n *node) list[string] {
+	if n.referring == 0 && n.page.Referrer != "" { // its referrer's record was filtered out
+		return list[string]{1, []string{n.page.Referrer}}
+	}
+	first := listOf(n.referrers[:], n.referring, func(place int32) string { return r.order[place] })
+	slices.Sort(first.Items)
+	return list[string]{n.referring, first.Items}
 }
 
 // chains lists the longest first. Every redirect is in one, and one that is

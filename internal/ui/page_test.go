@@ -34,7 +34,7 @@ func TestPage(t *testing.T) {
 	const (
 		buttons = `[$("go").disabled, $("stop").disabled]`
 		problem = `$("error").hidden ? "" : $("error").textContent`
-		report  = `texts("#rows td, .injected", frame.contentDocument).slice(0, 2)`
+		report  = `texts("#rows td, .injected", frame.contentDocument).slice(0, 3)`
 	)
 
 	// One page's links.
@@ -58,7 +58,7 @@ func TestPage(t *testing.T) {
 	}
 	pagetest.Expect(tab, `$("recursive").checked && $("url").value`, site.URL+"/")
 	tab.Click("#stop")
-	pagetest.Expect(tab, report, []string{"/", markup})
+	pagetest.Expect(tab, report, []string{"/", "200", markup})
 	pagetest.Expect(tab, `frame.offsetHeight >= frame.contentDocument.body.offsetHeight`, true)
 	tab.Do(chromedp.Evaluate[chromedp.Void](`void fetch($("ndjson").href).then((r) => r.json()).then((r) => (window.record = r))`))
 	pagetest.Expect(tab, `window.record.title`, markup)
