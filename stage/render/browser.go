@@ -22,6 +22,12 @@ type browser struct {
 	profile string
 }
 
+// unwanted are features that use the network, that change a page's URL, and that
+// start further processes for each window, to draw a toolbar that nobody sees.
+const unwanted = "Translate,MediaRouter,WebRtcHideLocalIpsWithMdns," +
+	"HttpsUpgrades,HttpsFirstBalancedModeAutoEnable," +
+	"SpareRendererForSitePerProcess,PreloadTopChromeWebUI,InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup,WebUIOmniboxAimPopup"
+
 // flags leave the browser no way out but the requests that are intercepted.
 // chromedp adds --no-sandbox for root, who cannot have the sandbox.
 func flags() []chromedp.ExecAllocatorOption {
@@ -35,7 +41,7 @@ func flags() []chromedp.ExecAllocatorOption {
 		chromedp.Flag("webrtc-ip-handling-policy", "disable_non_proxied_udp"),
 		chromedp.Flag("force-webrtc-ip-handling-policy", "disable_non_proxied_udp"),
 		chromedp.Flag("disable-quic", true),
-		chromedp.Flag("disable-features", "Translate,MediaRouter,WebRtcHideLocalIpsWithMdns,HttpsUpgrades,HttpsFirstBalancedModeAutoEnable"),
+		chromedp.Flag("disable-features", unwanted),
 		chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("disable-component-extensions-with-background-pages", true),
 		// Defences that chromedp's defaults turn off.

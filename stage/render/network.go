@@ -106,7 +106,7 @@ func (c *client) send(req *http.Request) (*response, error) {
 		return nil, err
 	}
 	defer c.slots.Release(1)
-	leave, err := c.hosts.enter(req.Context(), urlx.Hostname(req.URL.String()))
+	leave, err := c.hosts.enter(req.Context(), urlx.Host(req.URL.String()))
 	if err != nil {
 		return nil, err
 	}

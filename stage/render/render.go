@@ -116,19 +116,12 @@ func (s *Stage) Process(ctx context.Context, p *stage.Page) error {
 	p.SetUTF8([]byte(r.dom))
 	p.Links = append(p.Links, r.navigations...)
 	if !r.matched {
-		note(p, "wait_for", fmt.Sprintf("nothing matched %s in %v", s.opts.WaitFor, s.opts.Wait))
+		p.FailField("wait_for", fmt.Errorf("nothing matched %s in %v", s.opts.WaitFor, s.opts.Wait))
 	}
 	if r.failure != "" {
-		note(p, "request", r.failure)
+		p.FailField("request", errors.New(r.failure))
 	}
 	return nil
-}
-
-func note(p *stage.Page, name, why string) {
-	if p.Failed == nil {
-		p.Failed = map[string]string{}
-	}
-	p.Failed[name] = why
 }
 
 // take returns an idle browser that is still running, or else a new one.
