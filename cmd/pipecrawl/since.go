@@ -1,13 +1,54 @@
 package main
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/pipecrawl/pipecrawl"
+	"github.com/pipecrawl/pipecrawl/stage/frontier"
+	"github.com/pipecrawl/pipecrawl/stage/since"
+	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
-type sinceFlags struct{}
+type sinceFlags struct{ path string }
 
-func (f *sinceFlags) define(*cobra.Command, *pipecrawl.Config) {}
+func (f *sinceFlags) define(cmd *cobra.Command, _ *pipecrawl.Config) {
+	flagGroup(cmd, "State", func(fs *pflag.FlagSet) {
+		fs.StringVar(&f.path, "since", "", "download only what has changed since the crawl in `FILE`")
+	})
+}
 
-func (f *sinceFlags) apply(*crawl) error { return nil }
+func (f *sinceFlags) apply(c *crawl) error {
+	if !c.cmd.Flags().Changed("since") {
+		return nil
+	}
+	if f.path == "" || f.path == "-" {
+		return usagef("--since needs the name of a file with an earlier crawl's records")
+	}
+	if slices.ContainsFunc(c.writes, func(path string) bool { return path != c.outputPath && sameFile(path, f.path) }) {
+		return usagef("--since %s names a file that another flag would overwrite", f.path)
+	}
+	c.edits = append(c.edits, func(p *pipecrawl.Pipeline) error {
+		s, err := f.open(c)
+		if err != nil {
+			return fmt.Errorf("--since: %w", err)
+		}
+		c.closers = append(c.closers, s) // in case the pipeline never runs
+		return s.Install(p)
+	})
+	return nil
+}
+
+func (f *sinceFlags) open(c *crawl) (s *since.Stage, err error) {
+	normalizer := urlx.Normalizer{Loose: c.LooseDedup, DropParams: c.DropParams}
+	if c.outputPath == "" || !sameFile(f.path, c.outputPath) {
+		return since.Open(f.path, since.Options{Normalizer: normalizer, Output: c.outputPath})
+	}
+	var outputs []frontier.Output
+	s, outputs, err = since.Update(f.path, c.cmd.Flag("state").Value.String(), normalizer)
+	c.outputs = slices.Replace(c.outputs, 0, 1, outputs...) // the first is --output's
+	return s, err
+}

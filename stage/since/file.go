@@ -1,0 +1,139 @@
+package since
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/pipecrawl/pipecrawl/internal/records"
+	"github.com/pipecrawl/pipecrawl/stage"
+	"github.com/pipecrawl/pipecrawl/urlx"
+)
+
+// A file is the earlier crawl. Its records stay on the disk.
+type file struct {
+	handle     *os.File
+	normalizer urlx.Normalizer
+	sum        uint64
+	spots      []spot             // one for each URL, in the file's order
+	index      map[urlx.Key]int32 // into spots: by the exact URL, else by the crawl's key
+}
+
+// A spot is where a page's record is.
+type spot struct {
+	key          urlx.Key // the crawl's
+	offset       int64
+	size, number int32
+}
+
+// A record is an earlier one.
+type record struct {
+	stage.Record
+	RawFields map[string]json.RawMessage `json:"fields"` // decoded in place of Fields, so that numbers keep their digits
+	offered   bool                       // its validators were sent
+}
+
+func openFile(path string, normalizer urlx.Normalizer) (*file, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file; save the earlier crawl's records in one", path)
+	}
+	handle, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	f := &file{handle: handle, normalizer: normalizer, index: map[urlx.Key]int32{}}
+	if err := f.scan(); err != nil {
+		return nil, cmp.Or(f.explain(err), handle.Close())
+	}
+	return f, nil
+}
+
+func (f *file) explain(err error) error { return fmt.Errorf("%s: %w", f.handle.Name(), err) }
+
+func (f *file) scan() error {
+	sum := xxh3.New()
+	for line, err := range records.Read(io.TeeReader(f.handle, sum)) {
+		var head struct {
+			Type        stage.Type
+			URL, Change string
+			Status      int
+		}
+		if err = cmp.Or(err, line.Decode(&head)); err != nil {
+			return err
+		}
+		switch {
+		case head.Type == stage.TypeSkip, head.Change == Gone && head.Status == 0:
+			continue
+		case head.URL == "" || cmp.Or(head.Type, stage.TypePage) != stage.TypePage:
+			return &records.LineError{Number: line.Number, Err: errors.New("not a page's record; name the output of an earlier crawl")}
+		}
+		exact, at := urlx.KeyOf(head.URL), spot{f.normalizer.Key(head.URL), line.Offset, int32(len(line.Bytes)), int32(line.Number)}
+		if i, ok := f.index[exact]; ok { // stdout may have had it twice
+			f.spots[i] = at
+			continue
+		}
+		f.index[exact], f.spots = int32(len(f.spots)), append(f.spots, at)
+	}
+	for i, at := range f.spots {
+		if _, ok := f.index[at.key]; !ok {
+			f.index[at.key] = int32(i)
+		}
+	}
+	f.sum = sum.Sum64()
+	return nil
+}
+
+// locate returns the spot of the page that url leads to.
+func (f *file) locate(url string) (i int32, ok bool) {
+	if i, ok = f.index[urlx.KeyOf(url)]; !ok {
+		i, ok = f.index[f.normalizer.Key(url)]
+	}
+	return i, ok
+}
+
+// find returns the record of the page that url leads to, or nil.
+func (f *file) find(url string) (*record, error) {
+	if i, ok := f.locate(url); ok {
+		return f.read(i)
+	}
+	return nil, nil
+}
+
+func (f *file) read(i int32) (*record, error) {
+	at := f.spots[i]
+	line := records.Line{Number: int(at.number), Bytes: make([]byte, at.size)}
+	r := new(record)
+	_, err := f.handle.ReadAt(line.Bytes, at.offset)
+	if errors.Is(err, io.EOF) {
+		err = errors.New("the file has shrunk since the crawl began")
+	}
+	if err = cmp.Or(err, line.Decode(r)); err != nil {
+		return nil, f.explain(err)
+	}
+	r.Type = stage.TypePage
+	for name, value := range r.RawFields {
+		r.Set(name, value)
+	}
+	if slices.Contains(r.MadeWith, "--exec") {
+		r.Extra = extraKeys(line, &r.Record)
+	}
+	return r, nil
+}
+
+// extraKeys returns the line's keys that r, which was decoded from it, has no field for.
+func extraKeys(line records.Line, r *stage.Record) (extra map[string]json.RawMessage) {
+	var own map[string]json.RawMessage
+	encoded, _ := r.MarshalJSON() // none of these can fail: it is all JSON already
+	_ = json.Unmarshal(encoded, &own)
+	_ = line.Decode(&extra)
+	for name := range own {
+		delete(extra, name)
+	}
+	return extra
+}

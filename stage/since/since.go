@@ -1,0 +1,140 @@
+// Package since compares a crawl with the NDJSON of an earlier one.
+//
+// It makes requests conditional, gives each record a Change, and carries over
+// what the crawl did not download, so that the new records are whole and can be
+// the earlier ones of the next crawl.
+package since
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"runtime"
+	"sync"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/pipecrawl/pipecrawl"
+	"github.com/pipecrawl/pipecrawl/stage"
+	"github.com/pipecrawl/pipecrawl/stage/frontier"
+	"github.com/pipecrawl/pipecrawl/urlx"
+)
+
+// The values of a record's Change.
+const (
+	New       = "new"
+	Changed   = "changed"
+	Unchanged = "unchanged" // as far as is known: also a page that failed or was not requested
+	Gone      = "gone"
+)
+
+const attachment = "since"
+
+// Options describe the new crawl.
+type Options struct {
+	// Normalizer must tell URLs apart as the crawl's Config does.
+	Normalizer urlx.Normalizer
+	// Output is the file that the crawl's NDJSON goes to, if any. A resumed crawl
+	// learns from it which pages failed before. Without it, such a crawl takes
+	// no page for gone that it did not reach, if any page has failed.
+	Output string
+}
+
+// A Stage compares each page with its earlier record.
+type Stage struct {
+	opts    Options
+	earlier *file
+	update  *update // if the file is to be replaced
+
+	mu    sync.Mutex
+	seen  int // pages, in this run
+	blind hostSet
+}
+
+// Open reads through the earlier crawl's file, and keeps it open. The pipeline
+// that the stage is installed in closes it.
+func Open(path string, opts Options) (*Stage, error) {
+	earlier, err := openFile(path, opts.Normalizer)
+	if err != nil {
+		return nil, err
+	}
+	return &Stage{opts: opts, earlier: earlier, blind: hostSet{}}, nil
+}
+
+// Install adds the steps "validators" before fetch and "since" before resolve.
+// Add the steps that read a page's body first: it has none if it is unchanged.
+func (s *Stage) Install(p *pipecrawl.Pipeline) error {
+	cpus := runtime.GOMAXPROCS(0)
+	return cmp.Or(
+		p.InsertBefore("fetch", stage.Step{Name: "validators", Stage: stage.Func(s.recall), Workers: cpus}),
+		p.InsertBefore("resolve", stage.Step{Name: "since", Stage: s, Workers: cpus, SeesDropped: true}),
+	)
+}
+
+// Settings keeps a crawl from being resumed with another earlier one, or none.
+func (s *Stage) Settings() frontier.Settings {
+	return frontier.Settings{"--since": fmt.Sprintf("(a file with the checksum %016x)", s.earlier.sum)}
+}
+
+// recall attaches the page's earlier record, and makes the request conditional
+// if that record could stand in for the answer.
+func (s *Stage) recall(_ context.Context, p *stage.Page) error {
+	old, err := s.earlier.find(p.URL)
+	if err != nil {
+		return stage.Fatal(err)
+	} else if old == nil {
+		return nil
+	}
+	p.Attach(attachment, old)
+	if !old.standsFor(p) {
+		return nil
+	}
+	for name, value := range map[string]string{"If-None-Match": old.ETag, "If-Modified-Since": old.LastModified} {
+		if value != "" && httpguts.ValidHeaderFieldValue(value) {
+			if p.RequestHeader == nil {
+				p.RequestHeader = http.Header{}
+			}
+			p.RequestHeader.Set(name, value)
+			old.offered = true
+		}
+	}
+	return nil
+}
+
+// Process implements [stage.Stage].
+func (s *Stage) Process(_ context.Context, p *stage.Page) error {
+	old, _ := p.Attachments[attachment].(*record)
+	delete(p.Attachments, attachment)
+	if p.Dropped() && p.Status == 0 && p.Error == nil {
+		return nil // it was never requested
+	}
+	switch {
+	case old != nil && old.offered && p.Status == http.StatusNotModified:
+		confirm(p, old)
+	case unanswered(&p.Record):
+		standIn(p, old)
+	default:
+		p.Change = compare(&p.Record, old)
+	}
+	if !p.Dropped() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.seen++
+		s.blind.note(&p.Record)
+	}
+	return nil
+}
+
+// Close closes the earlier file. See also [Update].
+func (s *Stage) Close() error {
+	earlier := s.earlier.handle
+	if earlier == nil {
+		return nil
+	}
+	s.earlier.handle = nil
+	if s.update == nil {
+		return earlier.Close()
+	}
+	return cmp.Or(earlier.Close(), s.update.end())
+}

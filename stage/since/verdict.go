@@ -1,0 +1,160 @@
+package since
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/pipecrawl/pipecrawl/stage"
+	"github.com/pipecrawl/pipecrawl/urlx"
+)
+
+func missing(status int) bool { return status == http.StatusNotFound || status == http.StatusGone }
+
+// overLimit reports whether the record has only the first part of a page.
+func overLimit(r *stage.Record) bool {
+	return r.Error != nil && (r.Error.Kind == stage.KindTooLarge || r.Error.Kind == stage.KindTooManyLinks)
+}
+
+// unanswered reports whether the request did not tell what is at the URL.
+func unanswered(r *stage.Record) bool {
+	if missing(r.Status) {
+		return false
+	}
+	return r.Status >= 400 || r.Status == http.StatusNotModified || r.Error != nil && !overLimit(r)
+}
+
+// known reports whether the record says what is at the URL, from its own answer
+// or, having had none, from an earlier one.
+func known(r *stage.Record) bool {
+	if unanswered(r) {
+		return r.Change == Unchanged && r.Hash+r.ETag+r.LastModified+r.Location != ""
+	}
+	return !missing(r.Status)
+}
+
+// compare returns the change of a page that has answered.
+func compare(now *stage.Record, old *record) string {
+	switch {
+	case old == nil, missing(old.Status) && !missing(now.Status):
+		return New
+	case missing(old.Status):
+		return Unchanged
+	case missing(now.Status):
+		return Gone
+	case known(&old.Record) && same(now, &old.Record):
+		return Unchanged
+	}
+	return Changed
+}
+
+func same(now, old *stage.Record) bool {
+	switch {
+	case now.Status/100 == 3 || old.Location != "":
+		return now.Location == old.Location && (now.Status == old.Status || unanswered(old))
+	case now.Hash != "" && old.Hash != "":
+		return now.Hash == old.Hash
+	case now.ETag != "" && old.ETag != "":
+		return now.ETag == old.ETag
+	}
+	return now.LastModified != "" && now.LastModified == old.LastModified
+}
+
+// confirm makes a page that has answered 304 what it was.
+func confirm(p *stage.Page, old *record) {
+	for _, option := range old.MadeWith {
+		if strip := stripper(option); strip != nil && !slices.Contains(p.MadeWith, option) {
+			strip(&old.Record)
+		}
+	}
+	old.ETag, old.LastModified = cmp.Or(p.ETag, old.ETag), cmp.Or(p.LastModified, old.LastModified)
+	old.MadeWith = p.MadeWith
+	if p.Status = http.StatusOK; old.Status/100 == 2 {
+		p.Status = old.Status
+	}
+	restore(p, old)
+}
+
+// standIn gives a page that has not answered what was known of it, so that its
+// links are still followed and the next crawl has something to compare with.
+// Its status and error stay.
+func standIn(p *stage.Page, old *record) {
+	p.ETag, p.LastModified, p.Hash = "", "", "" // they are not those of a whole page
+	if p.Change = New; old != nil {
+		p.Change = Unchanged
+	}
+	if old == nil || !known(&old.Record) {
+		p.Location = ""
+		return
+	}
+	restore(p, old)
+	if p.ReturnsTo() != "" {
+		p.Location = ""
+	} else if target, _ := urlx.CutFragment(p.Location); target != "" {
+		p.Links = append(p.Links, stage.Link{URL: target, Tag: stage.TagRedirect})
+	}
+}
+
+// restore gives the page all of the earlier record but what is about this request.
+func restore(p *stage.Page, old *record) {
+	now := p.Record
+	p.Record = old.Record
+	p.Type, p.URL, p.Depth, p.Referrer = now.Type, now.URL, now.Depth, now.Referrer
+	p.Status, p.Error, p.ElapsedMS = now.Status, now.Error, now.ElapsedMS
+	p.Change, p.Reason, p.Detail = Unchanged, "", ""
+	p.SetBody(nil)
+}
+
+// needsBody are the options under which a record is more than the answer's
+// validators can vouch for.
+func needsBody(option string) bool {
+	return option == "--exec" || option == "--render" || option == "--warc"
+}
+
+// standsFor reports whether the record can be made into the one that p would get.
+func (old *record) standsFor(p *stage.Page) bool {
+	// A file can be a sitemap only at depth 0.
+	readAlike := (old.Depth == 0) == (p.Depth == 0) || old.ContentType == "text/html"
+	lacks := func(option string) bool { return needsBody(option) || !slices.Contains(old.MadeWith, option) }
+	spoils := func(option string) bool { return !slices.Contains(p.MadeWith, option) && stripper(option) == nil }
+	return old.URL == p.URL && known(&old.Record) && !overLimit(&old.Record) && readAlike &&
+		!slices.ContainsFunc(p.MadeWith, lacks) && !slices.ContainsFunc(old.MadeWith, spoils)
+}
+
+// stripper returns what takes an option's work out of a record, or nil if that
+// cannot be done.
+func stripper(option string) func(*stage.Record) {
+	flag, value, _ := strings.Cut(option, " ")
+	switch flag {
+	case "--warc":
+		return func(*stage.Record) {}
+	case "--select":
+		name, _, _ := strings.Cut(value, "=")
+		return func(r *stage.Record) {
+			delete(r.Fields, name)
+			delete(r.Failed, "fields."+name)
+		}
+	case "--with":
+		return func(r *stage.Record) { clearField(r, value) }
+	}
+	return nil
+}
+
+func clearField(r *stage.Record, name string) {
+	delete(r.Failed, name)
+	switch name {
+	case "headers":
+		r.Headers = nil
+	case "body":
+		r.BodyText = ""
+	case "text":
+		r.Text = ""
+	case "markdown":
+		r.Markdown = ""
+	case "meta":
+		r.Meta = nil
+	case "link-details":
+		r.LinkDetails = nil
+	}
+}
