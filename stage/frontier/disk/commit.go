@@ -80,6 +80,7 @@ func (w *writer) write(b *frontier.Batch) (update frontier.Update, err error) {
 
 	for i := range slots {
 		if slot := &slots[i]; slot.moved {
+			w.sieve.add(slot.key)
 			w.set(keyRow(w.key, slot.key), slot.append(w.value))
 		}
 	}

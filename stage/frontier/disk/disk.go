@@ -34,6 +34,7 @@ type Store struct {
 	db       *pebble.DB
 	writable bool
 	summary
+	sieve  sieve
 	hosts  []*host // by id
 	byName map[string]*host
 	status *time.Timer // set while the status file is behind
@@ -71,8 +72,10 @@ func (s *Store) openDB(writable bool) (err error) {
 			BackgroundError: s.fuse.blow,
 			DataCorruption:  func(info pebble.DataCorruptionInfo) { s.fuse.blow(info.Details) },
 		},
-		CacheSize:    64 << 20, // the memtables count against it
-		MemTableSize: 16 << 20,
+		CacheSize:             32 << 20, // the memtables count against it
+		MemTableSize:          8 << 20,
+		L0CompactionThreshold: 16,
+		LBaseMaxBytes:         256 << 20,
 		// A commit must not wait for compactions, which end when the fuse blows.
 		// If they fall behind, its look-ups slow it down.
 		L0StopWritesThreshold: math.MaxInt32,

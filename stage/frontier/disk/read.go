@@ -21,13 +21,20 @@ func (s *Store) Load(context.Context) (frontier.Saved, error) {
 	saved := frontier.Saved{Durable: true, Settings: frontier.Settings{}}
 	err := s.use(func() error {
 		s.summary = summary{Counts: frontier.NewCounts(), Marks: map[string]frontier.Mark{}}
-		s.hosts, s.byName = nil, map[string]*host{}
+		s.hosts, s.byName, s.sieve = nil, map[string]*host{}, make(sieve, sieveWords)
 		err := cmp.Or(
 			s.table(tableCrawl, func(_, value []byte) error { return json.Unmarshal(value, &s.summary) }),
 			s.table(tableHosts, func(_, value []byte) error {
 				h, err := readHost(value)
 				saved.Hosts = append(saved.Hosts, s.addHost(h).public())
 				return err
+			}),
+			s.table(tableKeys, func(key, _ []byte) error {
+				if len(key) != len(urlx.Key{}) {
+					return errDamaged
+				}
+				s.sieve.add(urlx.Key(key))
+				return nil
 			}),
 			s.table(tableRoots, func(root, _ []byte) error { saved.Roots = append(saved.Roots, string(root)); return nil }),
 			s.table(tableSettings, func(name, value []byte) error { saved.Settings[string(name)] = string(value); return nil }),
@@ -151,7 +158,7 @@ func (s *Store) locate(keys []urlx.Key) (slots []slot, of []int32, err error) {
 	for _, i := range order {
 		if len(slots) == 0 || slots[len(slots)-1].key != keys[i] {
 			found := slot{key: keys[i]}
-			if row = keyRow(row[:0], keys[i]); it.SeekPrefixGE(row) {
+			if row = keyRow(row[:0], keys[i]); !s.sieve.lacks(keys[i]) && it.SeekPrefixGE(row) {
 				found.place, err = readPlace(it.Value())
 			}
 			if err = cmp.Or(it.Error(), err); err != nil {
