@@ -29,7 +29,7 @@ func (pr pruner) copyChildren(dst, src *html.Node, at place) {
 		case n.Type == html.TextNode:
 			appendText(dst, n.Data)
 		case n.Type != html.ElementNode, isUnread(n, at), !pr.keepChrome && pr.isChrome(n, at):
-		case n.DataAtom == atom.A && at.inHeading && isInPage(n):
+		case n.DataAtom == atom.A && isInPage(n) && (at.inHeading || dom.HasWord(n, "role", "doc-backlink")):
 			pr.copyChildren(dst, n, at)
 		case n.DataAtom == atom.Sup:
 			before, after := exponent(n)

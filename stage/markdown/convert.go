@@ -1,7 +1,6 @@
 package markdown
 
 import (
-	"cmp"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -14,8 +13,11 @@ import (
 // A converter tells its writer what each element means.
 type converter struct {
 	writer
-	base   *urlx.Base
-	inItem bool
+	base        *urlx.Base
+	inItem      bool
+	inSignature bool
+	lastImage   string
+	imageEnd    int // where that ends in the output
 }
 
 func convert(content *html.Node, base *urlx.Base) (string, error) {
@@ -54,7 +56,7 @@ func (c *converter) node(n *html.Node) {
 	case atom.Del, atom.S, atom.Strike:
 		c.marked(mark{"~~", "~~"}, content)
 	case atom.Code, atom.Kbd, atom.Samp, atom.Tt:
-		c.codeSpan(content)
+		c.inlineCode(n)
 	case atom.Br:
 		if c.gap == lineBreak {
 			c.part(blankLine)
@@ -82,13 +84,6 @@ func (c *converter) emphasis(syntax string, content func()) {
 	}
 }
 
-func (c *converter) codeSpan(content func()) {
-	outer := c.inCode
-	c.inCode = true
-	content()
-	c.inCode = outer
-}
-
 // target returns an attribute as a link's destination, or "" if it leads nowhere.
 func (c *converter) target(n *html.Node, attr string) string {
 	ref, ok := dom.Lookup(n, attr)
@@ -111,16 +106,24 @@ func (c *converter) image(n *html.Node) {
 		c.text(alt)
 		return
 	}
+	if src == c.lastImage && len(c.out) == c.imageEnd { // its larger self, shown on hover
+		return
+	}
 	c.prepare('!')
 	c.out = append(c.out, "!["...)
 	c.open = append(c.open, mark{"[", "](" + src + ")"})
 	dom.Words(alt, c.escape, func() { c.out = append(c.out, ' ') })
 	c.closeTo(len(c.open)-1, false)
+	c.lastImage, c.imageEnd = src, len(c.out)
 }
 
 func (c *converter) block(n *html.Node) {
 	content := func() { c.children(n) }
-	c.apart()
+	if n.DataAtom == atom.P && followsLabel(n) {
+		c.part(space)
+	} else {
+		c.apart()
+	}
 	switch level := dom.HeadingLevel(n); {
 	case c.flat != "":
 		content()
@@ -131,12 +134,33 @@ func (c *converter) block(n *html.Node) {
 		c.line(blankLine, "---")
 	case n.DataAtom == atom.Blockquote:
 		c.nest("> ", "> ", content)
+	case isCaption(n):
+		c.emphasis("**", content)
 	default:
 		if !c.table(n) {
 			content()
 		}
 	}
 	c.apart()
+}
+
+// followsLabel reports whether a paragraph has a label beside it, as a footnote has.
+func followsLabel(p *html.Node) bool {
+	n := p.PrevSibling
+	if n != nil && dom.IsBlank(n) {
+		n = n.PrevSibling
+	}
+	return n != nil && n.DataAtom == atom.Span && dom.HasWord(n, "class", "label")
+}
+
+// isCaption reports whether a block is the title of what follows, and no heading.
+func isCaption(n *html.Node) bool {
+	for class := range strings.FieldsSeq(dom.Attr(n, "class")) {
+		if class == "caption" || class == "rubric" || class == "admonition-title" {
+			return true
+		}
+	}
+	return n.DataAtom == atom.Caption || n.DataAtom == atom.Summary || n.DataAtom == atom.Legend
 }
 
 // apart asks for a blank line, unless a bullet waits for its first word.
@@ -148,53 +172,4 @@ func (c *converter) apart() {
 
 func isVisible(n *html.Node) bool {
 	return n.Type == html.TextNode && !dom.IsBlank(n) || n.DataAtom == atom.Img && dom.Attr(n, "alt") != ""
-}
-
-func (c *converter) codeBlock(n *html.Node) {
-	code := strings.ReplaceAll(dom.Verbatim(n), "\r", "\n")
-	if code == "" {
-		return
-	}
-	c.apart()
-	if c.flat != "" {
-		for line := range strings.SplitSeq(code, "\n") {
-			c.codeSpan(func() { c.text(line) })
-			c.part(lineBreak)
-		}
-		return
-	}
-	fence := fenceFor(code, 3)
-	c.line(noGap, fence+language(n))
-	for line := range strings.SplitSeq(code, "\n") {
-		if c.full() {
-			return
-		}
-		c.line(newLine, line)
-	}
-	c.line(newLine, fence)
-	c.part(blankLine)
-}
-
-// language returns what a pre, its code or its wrappers say that it is written in.
-func language(pre *html.Node) string {
-	near := []*html.Node{pre.FirstChild, pre, pre.Parent, pre.Parent.Parent}
-	for _, n := range near {
-		if n == nil {
-			continue
-		}
-		name := cmp.Or(dom.Attr(n, "data-language"), dom.Attr(n, "data-lang"))
-		for class := range strings.FieldsSeq(dom.Attr(n, "class")) {
-			for _, prefix := range []string{"language-", "lang-", "highlight-source-", "highlight-"} {
-				if rest, ok := strings.CutPrefix(class, prefix); ok {
-					name = cmp.Or(name, rest)
-				}
-			}
-		}
-		switch name = strings.ToLower(name); {
-		case name == "default", name == "none", name == "rouge":
-		case name != "" && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789+#._-") == "":
-			return name
-		}
-	}
-	return ""
 }

@@ -38,10 +38,10 @@ func (w *writer) isSyntax(word string, i int) bool {
 	case '>', '+', '-', '=', ':':
 		return first
 	case '.', ')':
-		return w.flat == "" && i+1 == len(word) && !first && len(bytes.Trim(opening, "0123456789")) == 0
+		return w.flat == "" && i+1 == len(word) && !first && len(bytes.Trim(opening, "0123456789*~")) == 0
 	case ';':
 		name := len(line)
-		for name > 0 && (isAlphanumeric(line[name-1]) || line[name-1] == '#') {
+		for name > 0 && (isAlphanumeric(line[name-1]) || strings.IndexByte("#*~", line[name-1]) >= 0) {
 			name--
 		}
 		return name > 0 && line[name-1] == '&'
@@ -57,12 +57,14 @@ func destination(url string) string {
 	// Parentheses need no escape in a pair, as in #flush().
 	open, end := strings.IndexByte(url, '('), strings.IndexByte(url, ')')
 	paired := open < end && strings.Count(url, "(") == 1 && strings.Count(url, ")") == 1
-	query := strings.Contains(url, "&")
+	references := strings.Contains(url, ";") // without one, & starts none
 	for i := range len(url) {
 		switch c := url[i]; {
 		case c == ' ':
 			b.WriteString("%20")
-		case c == '\\', c == '`', c == '<', c == ';' && query, !paired && (c == '(' || c == ')'):
+		case c == '&' && references:
+			b.WriteString("&amp;")
+		case c == '\\', c == '`', c == '<', !paired && (c == '(' || c == ')'):
 			b.WriteByte('\\')
 			fallthrough
 		default:

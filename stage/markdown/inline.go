@@ -72,7 +72,7 @@ func (w *writer) prepare(next rune) {
 	for w.gap <= space && kept < min(len(w.open), len(w.wanted)) && w.open[kept] == w.wanted[kept] {
 		kept++
 	}
-	w.closeTo(kept, w.gap == noGap && kept == len(w.wanted) && isWordy(next))
+	w.closeTo(kept, w.gap == noGap && isWordy(next) && !slices.ContainsFunc(w.wanted[kept:], mark.isLink))
 	w.writeGap()
 	for i, m := range w.wanted[kept:] {
 		w.open = append(w.open, m)
@@ -82,7 +82,7 @@ func (w *writer) prepare(next rune) {
 			w.out = append(w.out[:len(w.out)-1], `\![`...)
 		case m.isLink():
 			w.out = append(w.out, '[')
-		case last == '*' || last == '~' || !inward && isWordy(last): // it would not be read as a mark
+		case last == '*' || last == '~' || !inward && (isWordy(last) || last == '!'): // it would be misread
 			w.opener = -1
 		default:
 			w.opener, w.out = len(w.out), append(w.out, m.open...)
@@ -101,8 +101,8 @@ func (w *writer) closeTo(n int, wordy bool) {
 		case m.isLink():
 			w.out = append(w.out, w.cellSafe(m.close)...)
 		case w.opener < 0:
-		case wordy && i == n && !isWordy(last): // **Note:**this would show its asterisks
-			copy(w.out[w.opener:], strings.Repeat(erased, len(m.open)))
+		case last == '~', wordy && i == n && !isWordy(last): // **Note:**this would show its asterisks
+			w.erase(m)
 		default:
 			w.out = append(w.out, m.close...)
 		}
@@ -110,8 +110,22 @@ func (w *writer) closeTo(n int, wordy bool) {
 	w.open = w.open[:n]
 }
 
+// erase takes back the opening of the emphasis m.
+func (w *writer) erase(m mark) {
+	before, rest := w.out[:w.opener], w.out[w.opener:]
+	copy(rest, strings.Repeat(erased, len(m.open)))
+	if bytes.HasSuffix(before, []byte("`")) && rest[len(m.open)] == '`' {
+		rest[0] = ' ' // two code spans cannot touch
+	}
+}
+
 func (w *writer) closeCode() {
 	if len(w.code) == 0 {
+		return
+	}
+	if bytes.Contains(w.code, []byte("]:")) && slices.ContainsFunc(w.open, mark.isLink) {
+		w.escape(string(w.code)) // or the link would be read as the definition of one
+		w.code = w.code[:0]
 		return
 	}
 	code := w.cellSafe(string(w.code))

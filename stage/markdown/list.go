@@ -14,6 +14,7 @@ import (
 // as a list of its terms, each with its definitions under it.
 type list struct {
 	ordered bool
+	begun   bool
 	number  int
 	gap     gap // before the next item
 }
@@ -23,7 +24,7 @@ func (c *converter) list(n *html.Node) {
 	if start, err := strconv.Atoi(dom.Attr(n, "start")); err == nil && start >= 0 && start < 1e8 {
 		l.number = start
 	}
-	if c.inItem && l.number == 1 && c.start < len(c.out) && c.out[c.start] != '|' { // no other may follow a line directly
+	if c.inItem {
 		l.gap = newLine
 	}
 	c.items(n, &l)
@@ -59,6 +60,9 @@ func (c *converter) items(parent *html.Node, l *list) {
 func (c *converter) item(l *list, content func()) {
 	marker := "- "
 	if l.ordered {
+		if !l.begun && l.number != 1 { // only a 1 can interrupt a paragraph
+			l.gap = blankLine
+		}
 		marker = strconv.Itoa(l.number) + ". "
 		l.number++
 	}
@@ -77,10 +81,10 @@ func (c *converter) item(l *list, content func()) {
 	c.inItem = true
 	c.nest(marker, strings.Repeat(" ", len(marker)), content)
 	c.inItem = outer
-	if c.blanks > blanks {
-		l.gap = blankLine
-	} else if len(c.out)+len(c.code) > size {
-		l.gap = newLine
+	if len(c.out)+len(c.code) > size {
+		if l.begun, l.gap = true, newLine; c.blanks > blanks {
+			l.gap = blankLine
+		}
 	}
 }
 

@@ -31,11 +31,8 @@ func (c *converter) table(n *html.Node) bool {
 	} else if n.DataAtom == atom.Table && !isLayout(n) {
 		g = c.tableGrid(n)
 	}
-	width := 0
-	for _, row := range g.rows {
-		width = max(width, len(row))
-	}
-	if len(g.rows) < 2 || width < 2 && !g.headed || width == 0 {
+	width := g.trim()
+	if len(g.rows) < 2 || width < 2 && !g.headed {
 		return false
 	}
 	if g.caption != nil {
@@ -52,16 +49,44 @@ func (c *converter) table(n *html.Node) bool {
 		if c.full() {
 			break
 		}
-		if slices.ContainsFunc(row, func(cell *html.Node) bool { return cell != nil && dom.Find(cell, isVisible) != nil }) {
-			c.row(row)
-		}
+		c.row(row)
 	}
 	return true
 }
 
+// trim removes the rows and columns that show nothing, and returns the width.
+func (g *grid) trim() (width int) {
+	var used []bool
+	var rows [][]*html.Node
+	for y, row := range g.rows {
+		used = append(used, make([]bool, max(len(row)-len(used), 0))...)
+		shows := false
+		for x, cell := range row {
+			if cell != nil && dom.Find(cell, isVisible) != nil {
+				used[x], shows = true, true
+			}
+		}
+		if shows {
+			rows = append(rows, row)
+		} else if y == 0 {
+			g.headed = false
+		}
+	}
+	for y, row := range rows {
+		rows[y] = row[:0]
+		for x, cell := range row {
+			if used[x] {
+				rows[y] = append(rows[y], cell)
+			}
+		}
+		width = max(width, len(rows[y]))
+	}
+	g.rows = rows
+	return width
+}
+
 func (c *converter) row(cells []*html.Node) {
 	c.line(newLine, "|")
-	start := c.start
 	c.inCell = true
 	for _, cell := range cells {
 		c.out = append(c.out, ' ')
@@ -70,7 +95,7 @@ func (c *converter) row(cells []*html.Node) {
 		}
 		c.out = append(c.out, " |"...)
 	}
-	c.inCell, c.start = false, start
+	c.inCell = false
 }
 
 // isLayout reports whether a table only places things on the page: it says so,
@@ -146,7 +171,7 @@ func divGrid(div *html.Node) grid {
 		if width == len(cells) && (dom.HasWord(n, "class", "table-header") || dom.HasWord(n, "role", "columnheader")) {
 			width++
 		}
-		if width == 0 || n.Type != html.ElementNode {
+		if width == 0 || n.DataAtom != atom.Div {
 			return grid{}
 		}
 		cells = append(cells, n)

@@ -54,12 +54,7 @@ func (e *Exec) Process(ctx context.Context, p *stage.Page) error {
 		return stage.Fatal(err)
 	}
 	record := p.Line()
-	answer, err := proc.ask(ctx, record)
-	if err == nil {
-		err = apply(p, record, answer)
-	}
-	if err != nil {
-		proc.kill()
+	if err := proc.ask(ctx, record, func(answer []byte) error { return apply(p, record, answer) }); err != nil {
 		return stage.Fatal(fmt.Errorf("at %s: %w", p.URL, cmp.Or(e.ctx.Err(), err)))
 	}
 	e.mu.Lock()

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"sync"
 	"time"
 )
 
@@ -19,8 +20,6 @@ const (
 	// its children to let go of its stderr once it has exited.
 	lastWords = time.Second
 )
-
-var errExtraLine = errors.New("the program printed more lines than it was sent; it must answer each record with one line (jq needs -c), and log to stderr")
 
 // A process is one run of the program, with all that it starts.
 type process struct {
@@ -73,36 +72,49 @@ func (p *process) kill() {
 	_ = p.stdout.Close() // perhaps for the second time
 }
 
-// ask sends a record, and returns the answer, which is valid until the next
-// call. After an error the process is of no more use.
-func (p *process) ask(ctx context.Context, record []byte) ([]byte, error) {
+// ask sends a record, and hands the answer to use. After an error the process
+// has been killed.
+func (p *process) ask(ctx context.Context, record []byte, use func(answer []byte) error) error {
 	defer context.AfterFunc(ctx, p.kill)()
 	timer := time.AfterFunc(p.timeout, p.kill)
 
 	// A program may start to answer a long record before it has read all of it.
-	sent := make(chan struct{})
-	go func() {
-		defer close(sent)
-		_, _ = p.stdin.Write(record) // if the program has gone, the read says so
-	}()
-	answer, err := p.read()
-	if rest, _ := p.reader.Peek(p.reader.Buffered()); err == nil && len(bytes.TrimSpace(rest)) > 0 {
-		err = fmt.Errorf("%w; it printed %s and then %s", errExtraLine, excerpt(answer), excerpt(rest))
+	var sending sync.WaitGroup
+	defer sending.Wait()
+	sending.Go(func() { _, _ = p.stdin.Write(record) }) // if the program has gone, the read says so
+
+	err := p.receive(use)
+	if err == nil {
+		sending.Wait()
 	}
-	if errors.Is(err, io.EOF) {
-		err = p.whyEnded()
-	}
-	inTime := true
-	if err != nil {
-		inTime = timer.Stop()
-		p.kill()
-	}
-	<-sent
-	if !inTime || err == nil && !timer.Stop() {
-		return nil, fmt.Errorf("the program gave no answer in %v; the usual cause is buffered output, so flush after each line "+
+	if !timer.Stop() {
+		err = fmt.Errorf("the program gave no answer in %v; the usual cause is buffered output, so flush after each line "+
 			"(jq --unbuffered, python -u), and print null for a record that is to be left out", p.timeout)
 	}
-	return answer, err
+	if err != nil {
+		p.kill()
+	}
+	return err
+}
+
+func (p *process) receive(use func(answer []byte) error) error {
+	answer, err := p.read()
+	if errors.Is(err, io.EOF) {
+		return p.whyEnded()
+	} else if err != nil {
+		return err
+	}
+	if err := use(answer); err != nil {
+		return err
+	}
+	if rest, _ := p.reader.Peek(p.reader.Buffered()); len(bytes.TrimSpace(rest)) > 0 {
+		return extraLine(rest)
+	}
+	return nil
+}
+
+func extraLine(output []byte) error {
+	return fmt.Errorf("the program printed more lines than it was sent, such as %s; it must answer each record with one line, and log to stderr", excerpt(output))
 }
 
 // read returns the next line that is not blank.
@@ -142,7 +154,7 @@ func (p *process) finish() error {
 	defer timer.Stop()
 	_ = p.stdin.Close() // closed already if the process has exited
 	if line, err := p.read(); err == nil {
-		return fmt.Errorf("%w; it printed %s", errExtraLine, excerpt(line))
+		return extraLine(line)
 	}
 	<-p.exited
 	switch {

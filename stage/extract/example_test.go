@@ -1,0 +1,79 @@
+package extract_test
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"log"
+	"os"
+
+	"github.com/pipecrawl/pipecrawl"
+	"github.com/pipecrawl/pipecrawl/stage"
+	"github.com/pipecrawl/pipecrawl/stage/extract"
+)
+
+// crawl sends one page of the sample site through a pipeline with s in it.
+func crawl(path string, s stage.Stage) (page *stage.Page) {
+	pipeline, err := pipecrawl.New(pipecrawl.Config{
+		Seeds:    []string{"http://tea.localhost" + path},
+		Folders:  map[string]fs.FS{"http://tea.localhost/": os.DirFS("../../testdata/site")},
+		MaxDepth: new(0),
+		Download: extract.IsText, // only Body needs it
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := pipeline.InsertAfter("parse", stage.Step{Name: "extract", Stage: s}); err != nil {
+		log.Fatal(err)
+	}
+	for page, err = range pipeline.Pages(context.Background()) {
+		if err != nil {
+			log.Fatal(err)
+		}
+	}
+	return page
+}
+
+func ExampleSelect() {
+	s, err := extract.NewSelect("prices=.product .price", "home=nav a:first-child@href")
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(crawl("/shop.html", s).Fields)
+	// Output: map[home:[http://tea.localhost/] prices:[6.50 4.80 3.00]]
+}
+
+func ExampleHeaders() {
+	fmt.Println(crawl("/style.css", extract.Headers{}).Headers["content-type"])
+	// Output: text/css
+}
+
+func ExampleBody() {
+	fmt.Print(crawl("/style.css", extract.Body{}).BodyText)
+	// Output: body { font-family: sans-serif; max-width: 40em; margin: auto; }
+}
+
+func ExampleMeta() {
+	meta := crawl("/guide/brewing.html", extract.Meta{}).Meta
+	fmt.Printf("%s %+v\n", meta.Language, meta.Headings)
+	// Output: en [{Level:1 Text:Brewing ID:} {Level:2 Text:Water ID:water}]
+}
+
+func ExampleText() {
+	fmt.Println(crawl("/guide/storing.html", extract.Text{}).Text)
+	// Output:
+	// Storing
+	// Keep tea dry, dark and away from spices. Tins are in the shop.
+}
+
+func ExampleNewMain() {
+	names, err := extract.NewMain(".product h2")
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(crawl("/shop.html", extract.Text{Main: names}).Text)
+	// Output:
+	// Sencha
+	// Assam
+	// Tin
+}
