@@ -47,6 +47,7 @@ func flags() []chromedp.ExecAllocatorOption {
 		// Defences that chromedp's defaults turn off.
 		chromedp.Flag("disable-popup-blocking", false),
 		chromedp.Flag("disable-ipc-flooding-protection", false),
+		chromedp.Flag("block-new-web-contents", true), // the headless shell has no pop-up blocker
 
 		chromedp.Flag("blink-settings", "imagesEnabled=false"),
 		chromedp.Flag("disable-gpu", true),
