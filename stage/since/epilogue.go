@@ -6,6 +6,7 @@ import (
 	"iter"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pipecrawl/pipecrawl/internal/records"
@@ -127,7 +128,8 @@ func (c *closing) noteClosed(ctx context.Context, store frontier.Store) error {
 func (c *closing) noteEarlierRuns(counts frontier.Counts) error {
 	failures := false
 	for outcome := range counts.Pages {
-		failures = failures || !(outcome < "400" && outcome != "304" || outcome == "404" || outcome == "410")
+		status, err := strconv.Atoi(outcome)
+		failures = failures || err != nil || unanswered(&stage.Record{Status: status})
 	}
 	if !failures || counts.TotalPages() <= c.seen {
 		return nil
@@ -181,6 +183,9 @@ func (c *closing) write(yield func(stage.Record) bool) error {
 			if i, ok := c.earlier.locate(l.URL); ok && c.left[i] == "" {
 				keep(i)
 			}
+		}
+		if !known(&old.Record) {
+			forget(&old.Record)
 		}
 		old.Change, old.ElapsedMS = Unchanged, 0
 		old.Reason, old.Detail = cmp.Or(c.doubt, SkipUnreached), "not requested in this crawl"

@@ -29,7 +29,7 @@ func unanswered(r *stage.Record) bool {
 // or, having had none, from an earlier one.
 func known(r *stage.Record) bool {
 	if unanswered(r) {
-		return r.Change == Unchanged && r.Hash+r.ETag+r.LastModified+r.Location != ""
+		return r.Change == Unchanged && (r.Hash+r.ETag+r.LastModified != "" || r.Location != "" && r.Status/100 != 3)
 	}
 	return !missing(r.Status)
 }
@@ -80,12 +80,11 @@ func confirm(p *stage.Page, old *record) {
 // links are still followed and the next crawl has something to compare with.
 // Its status and error stay.
 func standIn(p *stage.Page, old *record) {
-	p.ETag, p.LastModified, p.Hash = "", "", "" // they are not those of a whole page
+	forget(&p.Record)
 	if p.Change = New; old != nil {
 		p.Change = Unchanged
 	}
 	if old == nil || !known(&old.Record) {
-		p.Location = ""
 		return
 	}
 	restore(p, old)
@@ -95,6 +94,9 @@ func standIn(p *stage.Page, old *record) {
 		p.Links = append(p.Links, stage.Link{URL: target, Tag: stage.TagRedirect})
 	}
 }
+
+// forget clears the validators of a record that has less than the whole page.
+func forget(r *stage.Record) { r.ETag, r.LastModified, r.Hash = "", "", "" }
 
 // restore gives the page all of the earlier record but what is about this request.
 func restore(p *stage.Page, old *record) {
