@@ -1,12 +1,14 @@
 package frontier
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 )
@@ -18,6 +20,8 @@ type Mark struct {
 	// End is the file's size at the end of a run, with the closing records
 	// that the next run will write anew. It is nil while a run is under way.
 	End *int64 `json:"end,omitempty"`
+	// Path is set while Size is 0, when no content tells the file from another.
+	Path string `json:"path,omitempty"`
 }
 
 // A File is an [Output] that takes part in commits. With a durable store it
@@ -54,7 +58,7 @@ func (f *File) check(mark *Mark, durable bool) error {
 		return nil
 	case err != nil:
 		return err
-	case mark == nil || mark.Size == 0 && !info.Mode().IsRegular():
+	case mark == nil || mark.Size == 0 && (!info.Mode().IsRegular() || mark.Path != f.absolute()):
 		if durable && info.Mode().IsRegular() && info.Size() > 0 {
 			return fmt.Errorf("%s %s exists and was not written by this crawl; remove it, or name another file", f.name, f.path)
 		}
@@ -76,6 +80,18 @@ func (f *File) check(mark *Mark, durable bool) error {
 		return f.refuse("has been edited")
 	}
 	return nil
+}
+
+// isDevice reports whether the path is that of a pipe or the like, which takes
+// no part in commits.
+func (f *File) isDevice() bool {
+	info, err := os.Stat(f.path)
+	return err == nil && !info.Mode().IsRegular()
+}
+
+func (f *File) absolute() string {
+	path, _ := filepath.Abs(f.path)
+	return strings.ToValidUTF8(cmp.Or(path, f.path), "?") // as JSON can hold it
 }
 
 func (f *File) refuse(why string) error {
@@ -117,7 +133,11 @@ func (f *File) mark(sync bool) (Mark, error) {
 		}
 		f.synced = f.size
 	}
-	return Mark{Size: f.size, Hash: f.hash.Sum64()}, nil
+	mark := Mark{Size: f.size, Hash: f.hash.Sum64()}
+	if f.size == 0 {
+		mark.Path = f.absolute()
+	}
+	return mark, nil
 }
 
 func (f *File) close() error {

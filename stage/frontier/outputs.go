@@ -28,17 +28,19 @@ func (o *outputs) open(all []Output, saved *Saved, pages int) error {
 		var mark *Mark
 		if m, ok := saved.Marks[f.name]; ok {
 			mark = &m
-		} else if pages > 0 && saved.Durable {
+		} else if pages > 0 && saved.Durable && !f.isDevice() {
 			return fmt.Errorf("this crawl was started without %s, so %s would lack its first %d pages; leave it out, or use a new state", f.name, f.path, pages)
 		}
 		if err := f.check(mark, saved.Durable); err != nil {
 			return err
 		}
 		o.files = append(o.files, f)
-		delete(unclaimed, f.name)
+		if !f.isDevice() {
+			delete(unclaimed, f.name)
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(unclaimed)) {
-		if unclaimed[name].Size > 0 {
+		if saved.Durable || unclaimed[name].Size > 0 {
 			return fmt.Errorf("this crawl was started with %s, and that file would miss the rest of it; name the file again, or use a new state", name)
 		}
 	}

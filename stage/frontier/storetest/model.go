@@ -79,14 +79,20 @@ func (c *crawl) restart() {
 	saved, err := c.store.Load(c.Context())
 	c.must(err)
 	equalMaps(c, "Load: Settings", saved.Settings, c.saved.Settings)
-	equalMaps(c, "Load: Marks", saved.Marks, c.saved.Marks)
 	equal(c, "Load: Roots", slices.Sorted(slices.Values(saved.Roots)), slices.Sorted(slices.Values(c.saved.Roots)))
 	var hosts []string
 	for _, it := range c.items {
 		it.taken, it.returned = false, it.returned || it.taken
-		if it.Skip == "" {
+		if it.queued() || it.Skip == "" && !saved.Shared {
 			hosts = append(hosts, urlx.Host(it.URL))
 		}
+	}
+	if saved.Shared { // it keeps the records itself, and leases hosts only with a commit
+		c.checkUpdate(saved.Update, nil)
+		saved.Update, err = c.store.Commit(c.Context(), &frontier.Batch{})
+		c.must(err)
+	} else {
+		equalMaps(c, "Load: Marks", saved.Marks, c.saved.Marks)
 	}
 	c.checkUpdate(saved.Update, hosts)
 }

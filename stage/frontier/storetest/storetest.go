@@ -131,7 +131,7 @@ func resume(c *crawl) {
 		Found:    []frontier.Entry{entry("a.test", "a", 0), entry("a.test", "b", 0), entry("b.test", "", 0)},
 		Settings: frontier.Settings{"--scope": "domain", "--assets": "true"},
 		Roots:    []string{"http://a.test/"},
-		Marks:    map[string]frontier.Mark{"--output": {}, "--warc": {Size: 1 << 40, Hash: 1<<64 - 1, End: new(int64(1 << 41))}},
+		Marks:    map[string]frontier.Mark{"--output": {Path: "/a b/crawl.ndjson"}, "--warc": {Size: 1 << 40, Hash: 1<<64 - 1, End: new(int64(1 << 41))}},
 	})
 	c.take("a.test", all, 1)
 	c.commit(frontier.Batch{
