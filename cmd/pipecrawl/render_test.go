@@ -30,11 +30,7 @@ func startRendering(t *testing.T, args ...string) *rendering {
 	if _, err := render.Find(""); err != nil {
 		sitetest.Missing(t, "Chromium")
 	}
-	tmp, err := os.MkdirTemp("", "render") // t.TempDir can be too long for Chromium's socket
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = os.RemoveAll(tmp) })
+	tmp := t.TempDir()
 	r := &rendering{Cmd: exec.CommandContext(t.Context(), "pipecrawl", append(args, "--render")...), tmp: tmp}
 	r.Env, r.Stdout, r.Stderr = append(os.Environ(), "TMPDIR="+tmp), &r.out, &r.out
 	r.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}

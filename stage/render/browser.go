@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -68,9 +66,8 @@ func launch(ctx context.Context, path string) (*browser, error) {
 	_, err := chromedp.CallBrowser(b.ctx, fetch.Enable, fetch.EnableParams{})
 	if err != nil {
 		b.close()
-		return nil, fmt.Errorf("cannot start the browser %s: %w", path, err)
+		return nil, fmt.Errorf("cannot start the browser %s: %.600s", path, strings.Join(strings.Fields(err.Error()), " "))
 	}
-	b.removeSocket()
 	return b, nil
 }
 
@@ -80,19 +77,10 @@ func (b *browser) prepare(cmd *exec.Cmd) {
 			b.profile = dir
 		}
 	}
-	cmd.Env = []string{"BREAKPAD_DUMP_LOCATION=" + b.profile} // else crash dumps go to the user's home
+	// Temporary files and crash dumps go in the profile, to be removed with it.
+	// TMPDIR is relative, since Chromium puts a socket there, whose path must be short.
+	cmd.Dir, cmd.Env = b.profile, []string{"TMPDIR=.", "BREAKPAD_DUMP_LOCATION=" + b.profile}
 	detach(cmd)
-}
-
-// removeSocket removes the temporary folder in which Chromium listens for a
-// second instance. None will come, and a killed browser would leave the folder.
-func (b *browser) removeSocket() {
-	if socket, err := os.Readlink(filepath.Join(b.profile, "SingletonSocket")); err == nil {
-		dir := filepath.Dir(socket)
-		for _, path := range []string{socket, filepath.Join(dir, "SingletonCookie"), dir} {
-			_ = os.Remove(path) // it is only tidying
-		}
-	}
 }
 
 // checkSelector asks the browser, whose idea of a selector is the one that counts.

@@ -5,23 +5,26 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 )
 
 // Find returns the path of the named browser or, if name is empty, of the first
 // Chromium, Chrome or Edge that is installed. Its error says how to install one.
 func Find(name string) (string, error) {
-	if name != "" {
-		path, err := exec.LookPath(name)
-		if e, ok := errors.AsType[*exec.Error](err); ok {
-			return "", fmt.Errorf("cannot run the browser %s: %w; name the program of Chromium or Chrome, or %s", name, e.Err, howToInstall())
-		}
-		return path, err
+	names := []string{name}
+	if name == "" {
+		names = candidates()
 	}
-	for _, name := range candidates() {
-		if path, err := exec.LookPath(name); err == nil {
-			return path, nil
+	var err error
+	for _, name := range names {
+		var path string
+		if path, err = exec.LookPath(name); err == nil {
+			return filepath.Abs(path)
 		}
+	}
+	if name != "" {
+		return "", fmt.Errorf("cannot run the browser %s: %w; name the program of Chromium or Chrome, or %s", name, errors.Unwrap(err), howToInstall())
 	}
 	return "", fmt.Errorf("rendering needs Chromium or Chrome, and neither is on PATH; %s, or name one with --browser", howToInstall())
 }

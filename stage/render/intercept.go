@@ -34,11 +34,11 @@ func (t *tab) onRequest(event any) {
 		case top || !needed(e):
 			t.tasks.Go(func() { t.answer(e, nil) })
 		case t.asked == maxRequests:
-			t.failure = fmt.Sprintf("the page is over the limit of %d requests", maxRequests)
+			t.note(t.client.page.URL, fmt.Sprintf("the page is over the limit of %d requests", maxRequests))
 			t.tasks.Go(func() { t.answer(e, nil) })
 		default:
 			t.asked++
-			t.active++
+			t.pending[e.RequestID] = e.Request.URL
 			t.tasks.Go(func() { t.forward(e) })
 		}
 	})
@@ -64,24 +64,35 @@ func needed(e *fetch.EventRequestPaused) bool {
 func (t *tab) forward(e *fetch.EventRequestPaused) {
 	shared := e.ResourceType == resources.ResourceTypeScript || e.ResourceType == resources.ResourceTypeStylesheet
 	resp, err := t.client.do(request(e.Request).WithContext(t.requests), shared)
-	t.answer(e, resp)
-	t.handle(func() {
-		t.active--
-		t.answered = time.Now()
-		if err == nil {
-			return
-		}
+	if err != nil {
 		why := err.Error()
 		if t.requests.Err() != nil {
-			why = fmt.Sprintf("no answer in %v", t.Wait)
+			why = t.tooLate()
 		}
-		// Of several, the same one is named whatever their order.
-		address, _, _ := urlx.CutUserinfo(e.Request.URL)
-		if failure := fmt.Sprintf("%.500s: %s", address, why); t.failure == "" || failure < t.failure {
-			t.failure = failure
-		}
+		t.handle(func() { t.note(e.Request.URL, why) })
+	}
+	t.answer(e, resp)
+	t.handle(func() {
+		delete(t.pending, e.RequestID)
+		t.answered = time.Now()
 	})
 }
+
+// note keeps a failure. Of several, the same one is kept whatever their order.
+func (t *tab) note(url, why string) {
+	url, _, _ = urlx.CutUserinfo(url)
+	if failure := fmt.Sprintf("%.500s: %s", url, why); t.failure == "" || failure < t.failure {
+		t.failure = failure
+	}
+}
+
+func (t *tab) notePending() {
+	for _, url := range t.pending {
+		t.note(url, t.tooLate())
+	}
+}
+
+func (t *tab) tooLate() string { return fmt.Sprintf("no answer in %v", t.Wait) }
 
 // request returns the request to make for the browser. Who is asking, and in
 // which encodings and languages, is left to the crawl's own headers.

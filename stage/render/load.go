@@ -23,11 +23,16 @@ const (
 	grace = 5 * time.Second
 )
 
+const worldName = "pipecrawl"
+
+var errLeft = errors.New("a script has left the page, as by going back")
+
 //go:embed observe.js
 var observe string
 
 // A view is what observe.js sees of the page.
 type view struct {
+	Left    bool    `json:"left"`
 	Parsed  bool    `json:"parsed"`
 	Matched bool    `json:"matched"`
 	StillMS float64 `json:"stillMS"`
@@ -36,21 +41,29 @@ type view struct {
 // load opens the page, waits until it is ready or its time is up, and takes its DOM.
 func (t *tab) load() error {
 	deadline := time.Now().Add(t.Wait)
-	// A script that never comes would hold back the markup after it.
-	defer time.AfterFunc(t.Wait, t.stopRequests).Stop()
+	// A script that never comes would hold back the markup after it. A page that
+	// is parsed has been taken by then, before it can show errors for its content.
+	defer time.AfterFunc(t.Wait+quiet, t.stopRequests).Stop()
 
+	observer := call(observe, t.WaitFor, t.MaxBody)
+	if _, err := cdp.Call(t.ctx, t.target, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
+		Source: observer, WorldName: worldName,
+	}); err != nil {
+		return err
+	}
 	opened, err := cdp.Call(t.ctx, t.target, page.Navigate, page.NavigateParams{URL: t.client.page.URL})
 	if err != nil {
 		return err
 	} else if opened.ErrorText != "" {
 		return errors.New("the browser refuses the page: " + opened.ErrorText)
 	}
-	world, err := cdp.Call(t.ctx, t.target, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: t.frame()})
+	world, err := cdp.Call(t.ctx, t.target, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: t.frame(), WorldName: worldName})
 	if err != nil {
 		return err
 	}
 	id := world.ExecutionContextID
-	if _, err := evaluate[bool](t, id, call(observe, t.WaitFor, t.MaxBody)); err != nil {
+	// It has not run yet if the page's policy turns scripts off.
+	if _, err := evaluate[*struct{}](t, id, observer); err != nil {
 		return err
 	}
 	for ; ; time.Sleep(poll) {
@@ -58,7 +71,14 @@ func (t *tab) load() error {
 		if err != nil {
 			return err
 		}
-		if late := time.Since(deadline); v.Parsed && (late > 0 || t.ready(v)) || late > grace/2 {
+		if v.Left {
+			return errLeft
+		}
+		late := time.Since(deadline)
+		if late > 0 {
+			t.handle(t.notePending)
+		}
+		if v.Parsed && (late > 0 || t.ready(v)) || late > grace/2 {
 			t.matched = v.Matched
 			break
 		}
@@ -75,13 +95,13 @@ func (t *tab) ready(v view) bool {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.active == 0 && time.Since(t.answered) >= quiet && v.StillMS >= float64(quiet.Milliseconds())
+	return len(t.pending) == 0 && time.Since(t.answered) >= quiet && v.StillMS >= float64(quiet.Milliseconds())
 }
 
 func evaluate[T any](t *tab, world runtime.ExecutionContextID, expression string) (T, error) {
 	value, err := chromedp.Evaluate[T](expression, func(p *runtime.EvaluateParams) { p.ContextID = world })(t.ctx, t.target)
 	if _, ok := errors.AsType[*cdproto.Error](err); ok {
-		err = fmt.Errorf("a script has left the page: %w", err) // for about:blank or the like, which takes no request
+		err = errLeft // its world is no more
 	}
 	return value, err
 }

@@ -1,10 +1,27 @@
-// Runs in a world of its own, which shares the DOM with the page and nothing else.
+// Runs before the page's scripts, in a world of its own,
+// which shares the DOM with them and nothing else.
 (selector, maxLength) => {
+  if (window !== top || Object.hasOwn(globalThis, 'look')) return;
+
+  // A navigation stops the parser even if it is then refused, so it waits for
+  // the end of the markup. One that takes no request could not be refused.
+  globalThis.navigation?.addEventListener('navigate', e => {
+    const {url, sameDocument} = e.destination;
+    if (sameDocument) return;
+    if (!url.startsWith('http') || e.formData || e.navigationType === 'reload') {
+      e.preventDefault();
+    } else if (document.readyState === 'loading') {
+      e.preventDefault();
+      document.addEventListener('readystatechange', () => location.assign(url), {once: true});
+    }
+  });
+
   let changed = performance.now();
   new MutationObserver(() => { changed = performance.now(); })
     .observe(document, {childList: true, characterData: true, subtree: true});
 
   globalThis.look = () => ({
+    left: !location.protocol.startsWith('http'),
     parsed: document.readyState !== 'loading',
     stillMS: performance.now() - changed,
     matched: !selector || document.querySelector(selector) !== null,
@@ -36,5 +53,4 @@
     const doctype = copy.doctype ? new XMLSerializer().serializeToString(copy.doctype) : '';
     return (doctype + (copy.documentElement?.outerHTML ?? '')).slice(0, maxLength + 1).toWellFormed();
   };
-  return true;
 }

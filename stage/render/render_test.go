@@ -3,6 +3,7 @@ package render
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -50,8 +51,10 @@ func TestDOM(t *testing.T) {
 	})
 
 	t.Run("has a link for each navigation, which the tab does not follow", func(t *testing.T) {
-		p, site := one(t, s, sitetest.Routes{"/": running(`add('/before'); open('/popup'); location = '/moved'`)})
-		wantLinks(t, p, "/before", "/popup", "/moved")
+		p, site := one(t, s, sitetest.Routes{"/": sitetest.HTML(`<script>
+			open('/popup'); location = '/moved'; location = 'about:blank'; location.reload(); setTimeout(() => location = '/later', 100)
+			</script><a href=/after></a>`)})
+		wantLinks(t, p, "/popup", "/moved", "/later", "/after")
 		same(t, "tag", p.Links[0].Tag, TagNavigation)
 		same(t, "requests", site.Fetched(), []string{"/"})
 	})
@@ -78,6 +81,22 @@ func TestDOM(t *testing.T) {
 		for _, p := range crawl(t, s, seeds(site, "/text", "/gone")) {
 			same(t, "body", string(p.Body()), "<p>")
 		}
+	})
+
+	t.Run("is read whatever the page's policy forbids", func(t *testing.T) {
+		page := func(policy string) http.HandlerFunc {
+			return sitetest.HTML(`<a href=/a></a><script>document.links[0].remove()</script>`, "Content-Security-Policy", policy)
+		}
+		site := sitetest.Serve(t, sitetest.Routes{"/1": page("sandbox"), "/2": page("default-src 'none'; require-trusted-types-for 'script'")})
+		for _, p := range crawl(t, s.until(t, "a"), seeds(site, "/1", "/2")) {
+			same(t, "error", fmt.Sprint(p.Error), "<nil>")
+			wantLinks(t, p, "/a")
+		}
+	})
+
+	t.Run("is never that of another page", func(t *testing.T) {
+		site := sitetest.Serve(t, sitetest.Routes{"/": sitetest.HTML(`<a href=/static></a><script>history.back()</script>`)})
+		wantLinks(t, crawl(t, s, seeds(site, "/"))[0], "/static")
 	})
 
 	t.Run("is bounded", func(t *testing.T) {

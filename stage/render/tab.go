@@ -12,6 +12,7 @@ import (
 	browsers "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/inspector"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/target"
@@ -57,15 +58,15 @@ type tab struct {
 
 	mu sync.Mutex
 	result
-	served   bool // the page has been given to the browser
-	asked    int  // requests so far
-	active   int
-	answered time.Time // when the last request ended
+	served   bool                       // the page has been given to the browser
+	asked    int                        // requests so far
+	pending  map[fetch.RequestID]string // the URLs of those without an answer
+	answered time.Time                  // when the last request ended
 }
 
 // visit renders the page of c. After an error the browser is of no further use.
 func visit(ctx context.Context, b *browser, o Options, c *client) (*result, error) {
-	t := &tab{Options: o, client: c, browser: chromedp.FromContext(b.ctx).Browser}
+	t := &tab{Options: o, client: c, browser: chromedp.FromContext(b.ctx).Browser, pending: map[fetch.RequestID]string{}}
 	t.ctx, t.fail = context.WithCancelCause(b.ctx)
 	t.requests, t.stopRequests = context.WithCancel(t.ctx)
 	defer context.AfterFunc(ctx, func() { t.fail(ctx.Err()) })()
@@ -159,7 +160,7 @@ func (t *tab) onEvent(event any) {
 		case *page.EventWindowOpen:
 			t.link(e.URL)
 		case *page.EventFrameRequestedNavigation:
-			// Not a refresh, which the parse stage finds, nor a reload or a POST.
+			// Not a refresh, which the parse stage finds.
 			if e.FrameID == t.frame() && (e.Reason == page.ClientNavigationReasonScriptInitiated ||
 				e.Reason == page.ClientNavigationReasonAnchorClick || e.Reason == page.ClientNavigationReasonFormSubmissionGet) {
 				t.link(e.URL)
