@@ -87,7 +87,7 @@ type Config struct {
 	Skips       bool                     // end with a record for each URL found and not requested
 	LinkDetails bool                     // fill each page's LinkDetails
 	Anchors     bool                     // fill each page's Anchors
-	KeepWire    bool                     // fill each page's Wire
+	KeepWire    bool                     // download every body, and fill each page's Wire
 	Download    func(p *stage.Page) bool // asks for bodies besides HTML, by status and header
 
 	// Store holds the crawl's state; default memory. The caller closes it.
@@ -148,8 +148,15 @@ func (c *Config) allowed() urlx.Zone {
 	return 0
 }
 
-// settings returns what a resumed crawl must not change. The pace, the budgets
-// that only end a crawl early, and secrets are not among them.
+func logsIn(seed string) bool {
+	url, _ := urlx.Seed(seed) // New has checked it
+	rest, _, _ := urlx.CutUserinfo(url)
+	return rest != url
+}
+
+// settings returns what a resumed crawl must not change. The pace and the budgets
+// that only end a crawl early are not among them. Of secrets it holds only that
+// there are some, so they can be renewed but not forgotten.
 func (c *Config) settings(shape []string) frontier.Settings {
 	s := frontier.Settings{}
 	for _, option := range shape {
@@ -181,8 +188,10 @@ func (c *Config) settings(shape []string) frontier.Settings {
 	list("--prefix", prefixes)
 	list("--include", patterns(c.Include))
 	list("--exclude", patterns(c.Exclude))
+	list("--header", slices.Collect(maps.Keys(c.Header)))
 	list("--base-url", slices.Collect(maps.Keys(c.Folders)))
 	for name, on := range map[string]bool{
+		"--cookies": c.Jar != nil, "user:password@ in a seed": slices.ContainsFunc(c.Seeds, logsIn),
 		"--sitemaps": c.Sitemaps, "--ignore-robots": c.IgnoreRobots, "--allow-private": c.AllowPrivate,
 		"--dedup loose": c.LooseDedup,
 	} {

@@ -3,6 +3,7 @@ package pipecrawl
 import (
 	"context"
 	"errors"
+	"maps"
 
 	"github.com/pipecrawl/pipecrawl/internal/transport"
 	"github.com/pipecrawl/pipecrawl/stage"
@@ -77,6 +78,9 @@ func (p *Pipeline) frontierConfig() frontier.Config {
 		Concurrency: max(p.steps[fetch].Workers, 1), Retries: *c.Retries, MaxPagesPerHost: c.MaxPagesPerHost,
 		Allowed: c.allowed(), Normalizer: p.normalize.Normalizer, Dedup: p.dedup, Robots: p.robots, Logger: c.Logger,
 	}
+	for _, s := range stagesOf[Configured](p) {
+		maps.Copy(cfg.Settings, s.Settings())
+	}
 	if c.Sitemaps {
 		cfg.Sitemaps = func(url string) bool { return len(c.Prefixes) > 0 || p.scope.Sites.Contains(url) }
 	}
@@ -136,15 +140,15 @@ func (p *Pipeline) reconsider(e *frontier.Entry) {
 // settle gives links that came too late for the link steps the built-in
 // treatment, so that none is lost and none escapes the scope.
 func (p *Pipeline) settle(page *stage.Page) {
-	judged := map[urlx.Key]bool{}
+	allowed := map[urlx.Key]bool{}
 	for i := range page.Links {
-		judged[page.Links[i].Key()] = true
+		allowed[page.Links[i].Key()] = page.Links[i].Skip == ""
 	}
 	if err, ok := errors.AsType[*stage.Error](p.normalize.Process(context.Background(), page)); ok {
 		page.Fail(err)
 	}
 	for i := range page.Links {
-		if l := &page.Links[i]; l.Skip == "" && !judged[l.Key()] {
+		if l := &page.Links[i]; l.Skip == "" && !allowed[l.Key()] {
 			l.Skip, l.Detail = p.scope.Judge(l.URL, page.URL, page.LinkReach(l.URL))
 		}
 	}

@@ -24,6 +24,12 @@ func NDJSONFile(path string) frontier.Output {
 	return frontier.NewFile("--output", path, (*stage.Page).Line)
 }
 
+// A Configured stage has settings that a resumed crawl must not change, and
+// that do not belong in records as those of a [stage.Shaper] do.
+type Configured interface {
+	Settings() frontier.Settings
+}
+
 // Run crawls, and writes each page to the outputs as it is finished. It returns
 // when the crawl is complete, has reached a budget or was stopped, and then no
 // goroutine of it is left. Stages that are an [io.Closer] have been closed.

@@ -30,7 +30,7 @@ type Fetch struct {
 	Timeout  time.Duration // for the whole exchange, the body included
 	MaxBody  int64         // in bytes, after decompression
 	Assets   bool          // download style sheets
-	KeepWire bool          // fill Page.Wire
+	KeepWire bool          // download every body, and fill Page.Wire
 
 	// Download, if set, asks for further bodies. It sees the page's status and header.
 	Download func(p *Page) bool

@@ -52,7 +52,7 @@ func (t *pageTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	resp, _, err := fetch.Client.Do(req.Context(), transport.Request{
-		Method: req.Method, URL: url, Header: req.Header, Body: bytes.NewReader(body), Reach: reach,
+		Method: req.Method, URL: url, Header: req.Header, Body: bytes.NewReader(body), Reach: reach, For: t.page.URL,
 	})
 	if err != nil {
 		return nil, err

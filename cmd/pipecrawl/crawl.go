@@ -33,10 +33,11 @@ type crawl struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 
-	edits   []func(*pipecrawl.Pipeline) error // made in order
-	workers []stepWorkers
-	outputs []frontier.Output
-	closers []io.Closer // closed last to first, when the command ends
+	edits     []func(*pipecrawl.Pipeline) error // made in order
+	workers   []stepWorkers
+	openStore func() (store, error) // called last, as it leaves traces
+	outputs   []frontier.Output
+	closers   []io.Closer // closed last to first, when the command ends
 
 	folders    []folder
 	reads      []string // files, which no output may overwrite
@@ -48,7 +49,13 @@ type crawl struct {
 	seedless   bool // the store may have the seeds
 	badSeeds   atomic.Int64
 
+	store    struct{ frontier.Store } // lets the pipeline be built before its store is open
 	pipeline *pipecrawl.Pipeline
+}
+
+type store interface {
+	frontier.Store
+	io.Closer
 }
 
 type stepWorkers struct {
@@ -98,6 +105,9 @@ func (c *crawl) build() (err error) {
 	if len(c.Seeds) == 0 && c.MoreSeeds == nil && !c.seedless {
 		return usagef("no seed: name a URL, a folder, or - for a list on stdin; see %s --help", c.cmd.CommandPath())
 	}
+	if c.openStore != nil {
+		c.Store = &c.store
+	}
 	if c.pipeline, err = pipecrawl.New(*c.Config); err != nil {
 		return exit{exitUsage, err}
 	}
@@ -121,6 +131,13 @@ func (c *crawl) run() error {
 	}
 	if err := c.serveMetrics(); err != nil {
 		return err
+	}
+	if c.openStore != nil {
+		s, err := c.openStore()
+		if err != nil {
+			return err
+		}
+		c.store.Store, c.closers = s, append(c.closers, s)
 	}
 	if !c.quiet {
 		defer c.Follow(c.pipeline.Stats)()

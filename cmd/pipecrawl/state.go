@@ -1,14 +1,159 @@
 package main
 
 import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/pipecrawl/pipecrawl"
+	"github.com/pipecrawl/pipecrawl/internal/plain"
+	"github.com/pipecrawl/pipecrawl/internal/watch"
+	"github.com/pipecrawl/pipecrawl/stage/frontier"
+	"github.com/pipecrawl/pipecrawl/stage/frontier/disk"
+	"github.com/pipecrawl/pipecrawl/stage/frontier/postgres"
 )
 
-type stateFlags struct{}
+type stateFlags struct{ where, name string }
 
-func (f *stateFlags) define(*cobra.Command, *pipecrawl.Config) {}
+func (f *stateFlags) define(cmd *cobra.Command, _ *pipecrawl.Config) {
+	flagGroup(cmd, "State", func(fs *pflag.FlagSet) {
+		fs.StringVar(&f.where, "state", "", "`WHERE` the crawl is kept: a folder, or a postgres:// URL to share it")
+		fs.StringVar(&f.name, "crawl", "", "the crawl's `NAME`, to keep several in one database")
+	})
+}
 
-func (f *stateFlags) apply(*crawl) error  { return nil }
-func stateCommands(*app) []*cobra.Command { return nil }
+// shared reports whether the state is in PostgreSQL. Its errors do not repeat
+// the flag, which may hold a password.
+func (f *stateFlags) shared() (bool, error) {
+	switch {
+	case strings.HasPrefix(f.where, "postgres://"), strings.HasPrefix(f.where, "postgresql://"):
+		return true, nil
+	case strings.Contains(f.where, "://"), strings.HasPrefix(f.where, "postgres:"), strings.Contains(f.where, "password="):
+		return false, usagef("--state is neither a folder nor like postgres://user:password@host/database")
+	case f.name != "":
+		return false, usagef("--crawl needs --state postgres://...; a folder holds one crawl")
+	}
+	return false, nil
+}
+
+func (f *stateFlags) apply(c *crawl) error {
+	shared, err := f.shared()
+	if err != nil || f.where == "" {
+		return err
+	}
+	c.seedless = true
+	if !shared {
+		c.openStore = func() (store, error) { return disk.Open(f.where) }
+		return nil
+	}
+	for flag, why := range map[string]string{
+		"warc":  "a worker that dies would leave pages that are in no archive",
+		"since": "no one worker could tell which pages are gone",
+	} {
+		if c.cmd.Flags().Changed(flag) {
+			return usagef("--%s does not work with a crawl in PostgreSQL: %s; use --state with a folder", flag, why)
+		}
+	}
+	c.openStore = func() (store, error) {
+		s, err := postgres.Open(c.ctx, f.where, postgres.Options{Crawl: f.name, Logger: c.Logger})
+		if err == nil && len(c.Seeds) == 0 && c.MoreSeeds == nil && !c.quiet {
+			c.say("joining without seeds; if no other worker has brought any, this one waits")
+		}
+		return s, err
+	}
+	return nil
+}
+
+func stateCommands(a *app) []*cobra.Command {
+	return []*cobra.Command{statusCommand(a), exportCommand(a)}
+}
+
+func exportCommand(a *app) *cobra.Command {
+	var state stateFlags
+	var opts postgres.ExportOptions
+	cmd := &cobra.Command{
+		Use:     "export --state URL [flags]",
+		Short:   "Write the records of a crawl in PostgreSQL",
+		Example: "  pipecrawl export --state postgres://db.example.com/crawls --follow | jq -r .url",
+		Args:    needArgs(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if shared, err := state.shared(); err != nil {
+				return err
+			} else if !shared {
+				return usagef("export needs --state postgres://...; a crawl in a folder writes its records to --output")
+			}
+			reader, err := postgres.OpenReader(cmd.Context(), state.where, postgres.Options{Crawl: state.name, Logger: a.warnings()})
+			if err != nil {
+				return err
+			}
+			end, err := reader.Export(cmd.Context(), a.Stdout, opts)
+			if err == nil && end == "" {
+				a.say("the crawl is not over, so these are its records so far; --follow waits for the rest")
+			}
+			return errors.Join(err, reader.Close())
+		},
+	}
+	state.define(cmd, nil)
+	flagGroup(cmd, "Output", func(fs *pflag.FlagSet) {
+		fs.BoolVarP(&opts.Follow, "follow", "f", false, "go on until the crawl is over")
+		fs.BoolVar(&opts.Skips, "skips", false, "if it is over, end with a record for each URL not requested")
+	})
+	return cmd
+}
+
+func statusCommand(a *app) *cobra.Command {
+	var state stateFlags
+	cmd := &cobra.Command{
+		Use:     "status --state WHERE [flags]",
+		Short:   "Show the progress, workers and busiest hosts of a kept crawl",
+		Example: "  pipecrawl status --state crawl.state",
+		Args:    needArgs(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			status, err := state.status(cmd)
+			if err == nil {
+				_, err = io.WriteString(a.Stdout, describe(status))
+			}
+			return err
+		},
+	}
+	state.define(cmd, nil)
+	return cmd
+}
+
+func (f *stateFlags) status(cmd *cobra.Command) (frontier.Status, error) {
+	switch shared, err := f.shared(); {
+	case err != nil:
+		return frontier.Status{}, err
+	case f.where == "":
+		return frontier.Status{}, usagef("usage: %s", cmd.UseLine())
+	case !shared:
+		return disk.Status(f.where)
+	}
+	reader, err := postgres.OpenReader(cmd.Context(), f.where, postgres.Options{Crawl: f.name})
+	if err != nil {
+		return frontier.Status{}, err
+	}
+	status, err := reader.Status(cmd.Context())
+	return status, errors.Join(err, reader.Close())
+}
+
+func describe(s frontier.Status) string {
+	comma := func(n int) string { return humanize.Comma(int64(n)) }
+	workers := []string{"", watch.Count(len(s.Workers), "worker") + " running"}
+	for _, w := range s.Workers {
+		ago := max(time.Since(w.Seen), 0).Round(time.Second)
+		workers = append(workers, fmt.Sprintf("  %s\t%s\tseen %v ago", plain.Line(w.Name), watch.Count(w.Hosts, "host"), ago))
+	}
+	hosts := []string{"", "Busiest hosts\tqueued\tdone"}
+	for _, h := range s.Hosts {
+		hosts = append(hosts, fmt.Sprintf("  %s\t%s\t%s", plain.Line(h.Name), comma(h.Queued), comma(h.Pages)))
+	}
+	return fmt.Sprintf("%s done, %s queued\n", watch.Count(s.TotalPages(), "page"), comma(s.TotalQueued())) +
+		watch.Tallies(s.Counts) + watch.Table(workers) + watch.Table(hosts)
+}

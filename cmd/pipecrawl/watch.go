@@ -39,9 +39,13 @@ func (f *watchFlags) apply(c *crawl) error {
 	if f.verbose {
 		c.Logger = slog.New(slog.NewTextHandler(c.Stderr, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	} else if !f.quiet {
-		c.Logger = slog.New(slog.NewTextHandler(c.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
+		c.Logger = c.warnings()
 	}
 	return nil
+}
+
+func (a *app) warnings() *slog.Logger {
+	return slog.New(slog.NewTextHandler(a.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
 }
 
 func (c *crawl) serveMetrics() error {
@@ -84,7 +88,7 @@ func (c *crawl) handleSignals() (stop func() bool) {
 				if interrupted.Swap(true) {
 					c.cancel(nil)
 					time.Sleep(lastChance)
-					c.Screen.Close()
+					c.Close()
 					os.Exit(exitInterrupted)
 				}
 				if c.pipeline.Stop(); !c.quiet {

@@ -5,6 +5,7 @@ package sitetest
 import (
 	"fmt"
 	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -38,8 +39,22 @@ type Site struct {
 
 // Serve starts a site, which ends with the test.
 func Serve(t testing.TB, routes Routes) *Site {
+	s := newSite(t, routes)
+	s.Start()
+	return s
+}
+
+// ServeTLS is like Serve, with TLS and HTTP/2.
+func ServeTLS(t testing.TB, routes Routes) *Site {
+	s := newSite(t, routes)
+	s.EnableHTTP2, s.Config.ErrorLog = true, log.New(io.Discard, "", 0)
+	s.StartTLS()
+	return s
+}
+
+func newSite(t testing.TB, routes Routes) *Site {
 	s := new(Site)
-	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	s.Server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
 		s.log = append(s.log, Request{r.RequestURI, r.Header, time.Now()})
 		s.active++

@@ -59,6 +59,9 @@ type Request struct {
 	Header http.Header // overrides every other header; may be nil
 	Body   io.Reader   // may be nil
 	Reach  urlx.Zone   // where the request may go
+	// For is the page that makes the request, if one does. A page of another
+	// site gets no cookies and no secrets sent on its behalf.
+	For string
 }
 
 // A Client makes exchanges. It is safe for concurrent use.
@@ -117,7 +120,11 @@ func (c *Client) Do(ctx context.Context, r Request) (resp *http.Response, from u
 	}).WithContext(ctx)
 	// Cookies match the path as it is written, not as it decodes.
 	site := &url.URL{Scheme: scheme, Host: host, Path: path}
-	c.setHeader(req, origin, r.Header, c.jar.Cookies(site))
+	if r.For == "" || siteOf(r.For) == siteOf(r.URL) {
+		c.setHeader(req, origin, r.Header, c.jar.Cookies(site))
+	} else {
+		c.setHeader(req, "", r.Header, nil)
+	}
 	setBody(req, r.Body)
 
 	if resp, err = c.folders.answer(req, origin, r.Reach); resp != nil || err != nil {
@@ -138,6 +145,14 @@ func (c *Client) Do(ctx context.Context, r Request) (resp *http.Response, from u
 		c.jar.SetCookies(site, resp.Cookies())
 	}
 	return resp, from, nil
+}
+
+// siteOf returns the registrable domain of u or, if it has none, its host and port.
+func siteOf(u string) string {
+	if domain, err := publicsuffix.EffectiveTLDPlusOne(urlx.Hostname(u)); err == nil && urlx.HostZone(u) == 0 {
+		return domain
+	}
+	return urlx.Host(u)
 }
 
 // Close closes every connection and ends every dial and lookup. It leaves

@@ -18,7 +18,9 @@ func (s *scheduler) start(j *job, now time.Time) {
 		p.Fail(h.health.verdict())
 		return
 	}
-	j.attempts++
+	if j.attempts++; h.health != nil {
+		h.health.probed = j.attempts == 1
+	}
 	j.active, j.started = true, now
 	h.active++
 	s.active++
@@ -149,8 +151,7 @@ func (s *scheduler) strained(j *job, err *stage.Error, now time.Time) {
 		h.health = new(health)
 	}
 	health := h.health
-	health.failed(err, s.PerHost, j.started, now)
-	health.exhausted = health.exhausted || j.attempts > s.Retries
+	health.failed(err, j, s.Config, now)
 	h.notBefore(now.Add(health.gap))
 	if !health.down() {
 		return

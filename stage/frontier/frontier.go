@@ -14,12 +14,8 @@ import (
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
-const (
-	// durableSlack is how many more pages may be in flight when commits take time.
-	durableSlack = 512
-	// lastCommit is how long a cancelled run waits for its store.
-	lastCommit = 5 * time.Second
-)
+// lastCommit is how long a cancelled run waits for its store.
+const lastCommit = 5 * time.Second
 
 // Config is what a [Frontier] needs. It has no defaults: package pipecrawl
 // describes the limits, and fills in every field.
@@ -78,11 +74,7 @@ func Open(ctx context.Context, cfg Config) (_ *Frontier, err error) {
 			return nil, err
 		}
 	}
-	window := max(2*cfg.Concurrency, 32)
-	if saved.Durable {
-		window += durableSlack
-	}
-	f := &Frontier{scheduler: newScheduler(&cfg, window, counts.TotalPages(), saved.Shared), tally: newTally(resumed)}
+	f := &Frontier{scheduler: newScheduler(&cfg, &saved, counts.TotalPages()), tally: newTally(resumed)}
 	c := &committer{
 		Config: &cfg, scheduler: f.scheduler, tally: f.tally, held: map[urlx.Key][]*job{},
 		seeds: cfg.MoreSeeds, seeding: true, shared: saved.Shared, begun: resumed || saved.Shared,
@@ -148,6 +140,9 @@ func (f *Frontier) Pace(fetch stage.Stage) stage.Stage {
 // outputs on the calling goroutine. Pages that come out of the steps are
 // finished, so it commits them even if ctx is done.
 func (f *Frontier) Commit(ctx context.Context, pages <-chan *stage.Page) error {
+	f.scheduler.mu.Lock()
+	f.scheduler.finishedPages = pages
+	f.scheduler.mu.Unlock()
 	err := f.committer.run(ctx, pages)
 	if err == nil && ctx.Err() == nil {
 		err = f.committer.releaseHeld()
@@ -198,7 +193,7 @@ func (f *Frontier) Finish(ctx context.Context, epilogues ...Epilogue) error {
 		closing = append(closing, e.Epilogue(ctx, end, c.Store))
 	}
 	if c.Skips {
-		closing = append(closing, SkipRecords(ctx, c.Store, end, c.MaxDepth))
+		closing = append(closing, SkipRecords(c.Store.Unfinished(ctx), end, c.MaxDepth))
 	}
 	for _, records := range closing {
 		for p, err := range records {
@@ -222,11 +217,11 @@ func (f *Frontier) Finish(ctx context.Context, epilogues ...Epilogue) error {
 	return err
 }
 
-// SkipRecords yields a skip record for each URL in the store that is not done,
-// in a crawl that ended as it did.
-func SkipRecords(ctx context.Context, store Store, end End, maxDepth int) iter.Seq2[*stage.Page, error] {
+// SkipRecords yields a skip record for each unfinished entry of a crawl that
+// ended as it did.
+func SkipRecords(unfinished iter.Seq2[Entry, error], end End, maxDepth int) iter.Seq2[*stage.Page, error] {
 	return func(yield func(*stage.Page, error) bool) {
-		for e, err := range store.Unfinished(ctx) {
+		for e, err := range unfinished {
 			if e.Skip == "" {
 				e.Skip = end.reason(e.Depth > maxDepth)
 			}

@@ -21,10 +21,11 @@ const (
 	maxGap   = time.Second
 
 	// After suspectStreak failures in a row, a host's queue is sampled at random,
-	// so that a bad corner of a site does not pass for the whole. After
-	// deadStreak, if more than deadBacklog URLs wait, they fail without a request.
+	// so that a bad corner of a site does not pass for the whole. When deadPages
+	// different pages have failed in a row, and more than deadBacklog wait, those
+	// fail without a request.
 	suspectStreak = 4
-	deadStreak    = 16
+	deadPages     = 12
 	deadBacklog   = 32
 	deadFor       = 30 * time.Second
 	// A host is waited for as long as it had been answering, up to maxPatience.
@@ -89,7 +90,9 @@ type health struct {
 	successes int // since cut last changed
 	slowed    time.Time
 
-	streak    int // failures in a row
+	streak    int  // failures in a row
+	pages     int  // those of them that were a first attempt
+	probed    bool // the last request was for a new page, so the next is for a retry
 	since     time.Time
 	exhausted bool // a page has used up its retries in this streak
 	last      *stage.Error
@@ -98,7 +101,7 @@ type health struct {
 
 // succeeded reports whether the host has recovered in full.
 func (h *health) succeeded(perHost int) bool {
-	h.streak, h.exhausted, h.deadUntil = 0, false, time.Time{}
+	h.streak, h.pages, h.exhausted, h.deadUntil = 0, 0, false, time.Time{}
 	if h.gap /= 4; h.gap < firstGap/4 {
 		h.gap = 0
 	}
@@ -108,19 +111,26 @@ func (h *health) succeeded(perHost int) bool {
 	return h.gap == 0 && h.cut == 0
 }
 
-func (h *health) failed(err *stage.Error, perHost int, started, now time.Time) {
+func (h *health) failed(err *stage.Error, j *job, limits *Config, now time.Time) {
+	if j.attempts == 1 {
+		h.pages++
+	}
+	h.exhausted = h.exhausted || j.attempts > limits.Retries
 	if h.streak++; h.streak == 1 {
 		h.since, h.successes = now, 0
-		h.cut += (perHost - h.cut) / 2
+		h.cut += (limits.PerHost - h.cut) / 2
 	}
-	if !started.Before(h.slowed) { // requests that were in flight together count once
+	// Requests that were in flight together count once. A timeout is a gap in itself.
+	if !j.started.Before(h.slowed) && err.Kind != stage.KindTimeout {
 		h.gap, h.slowed = min(max(2*h.gap, firstGap), maxGap), now
 	}
 	h.last = err
 }
 
 // down reports whether the fault is clearly the host's, and not its pages'.
-func (h *health) down() bool { return h != nil && h.streak >= deadStreak && h.exhausted }
+func (h *health) down() bool { return h != nil && h.pages >= deadPages && h.exhausted }
+
+func (h *health) suspect() bool { return h != nil && h.streak >= suspectStreak }
 
 func (h *health) dead(now time.Time) bool { return h != nil && now.Before(h.deadUntil) }
 

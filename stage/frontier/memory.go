@@ -20,6 +20,7 @@ type Memory struct {
 	keys    map[urlx.Key]code
 	hosts   map[string]*memoryHost
 	taken   map[urlx.Key]Entry
+	moved   moved
 	skipped fifo           // every entry that was ever skipped
 	reasons []stage.Reason // their reasons
 	counts  Counts
@@ -37,7 +38,24 @@ type memoryHost struct {
 	levels []*level // by depth; none is empty
 }
 
-// A level may hold entries that have since moved up to another.
+// moved counts the entries that have moved up from a level, which still holds them.
+type moved map[place]int
+
+type place struct {
+	key   urlx.Key
+	depth int
+}
+
+// pass reports whether e is such an entry, and then counts it no more.
+func (m moved) pass(e *Entry) bool {
+	at := place{e.Key, e.Depth}
+	if m[at] == 0 {
+		return false
+	}
+	bump(m, at, -1)
+	return true
+}
+
 type level struct {
 	depth int
 	fifo
@@ -46,7 +64,7 @@ type level struct {
 // NewMemory returns an empty store.
 func NewMemory() *Memory {
 	return &Memory{
-		keys: map[urlx.Key]code{}, hosts: map[string]*memoryHost{}, taken: map[urlx.Key]Entry{},
+		keys: map[urlx.Key]code{}, hosts: map[string]*memoryHost{}, taken: map[urlx.Key]Entry{}, moved: moved{},
 		counts: NewCounts(), saved: Saved{Marks: map[string]Mark{}},
 	}
 }
@@ -73,7 +91,7 @@ func (m *Memory) Take(_ context.Context, host string, maxDepth, n int) ([]Entry,
 	defer m.mu.Unlock()
 	var entries []Entry
 	for h := m.hosts[host]; h != nil && len(entries) < n && len(h.levels) > 0 && h.levels[0].depth <= maxDepth; {
-		if e := h.levels[0].pop(); m.isCurrent(&e) {
+		if e := h.levels[0].pop(); !m.moved.pass(&e) {
 			entries, m.taken[e.Key] = append(entries, e), e
 		}
 		if h.levels[0].empty() {
@@ -82,8 +100,6 @@ func (m *Memory) Take(_ context.Context, host string, maxDepth, n int) ([]Entry,
 	}
 	return entries, nil
 }
-
-func (m *Memory) isCurrent(e *Entry) bool { return m.keys[e.Key] == code(e.Depth) }
 
 // Commit implements [Store].
 func (m *Memory) Commit(_ context.Context, b *Batch) (Update, error) {
@@ -114,6 +130,9 @@ func (m *Memory) Commit(_ context.Context, b *Batch) (Update, error) {
 		if e.Skip != "" {
 			m.skip(e)
 			continue
+		}
+		if old.State == Queued {
+			m.moved[place{e.Key, old.Depth}]++
 		}
 		m.keys[e.Key] = code(e.Depth)
 		h := m.host(urlx.Host(e.URL))
@@ -188,10 +207,11 @@ func (m *Memory) Unfinished(context.Context) iter.Seq2[Entry, error] {
 				return
 			}
 		}
+		moved := maps.Clone(m.moved)
 		for _, h := range m.hosts {
 			for _, l := range h.levels {
 				for e := range l.all() {
-					if m.isCurrent(&e) && !unlocked(e) {
+					if !moved.pass(&e) && !unlocked(e) {
 						return
 					}
 				}

@@ -14,23 +14,28 @@ const (
 	maxTake    = 128      // entries that a host takes for one turn
 	sampleTake = 1024     // entries that a failing host is sampled from
 	takeBudget = 32 << 10 // entries that all hosts hold, before each takes fewer
+
+	// durableSlack is how many finished pages may wait for a commit that takes time.
+	durableSlack = 192
 )
 
 // The scheduler decides which page starts when. Nothing that it sends out has to
 // wait for a host, a retry or a robots.txt: hosts wait here instead, in asleep.
 type scheduler struct {
 	*Config
-	window int           // pages between dispatch and commit
-	wakeup chan struct{} // something has changed
-	loads  sync.WaitGroup
+	inSteps int           // pages between dispatch and the end of the last step, at most
+	window  int           // pages between dispatch and commit
+	wakeup  chan struct{} // something has changed
+	loads   sync.WaitGroup
 
-	mu     sync.Mutex
-	hosts  map[string]*host
-	ready  hostHeap
-	asleep hostHeap
-	jobs   map[*stage.Page]*job // dispatched, and not yet at the committer
-	turns  uint64
-	pauses map[string]time.Time // not yet saved
+	mu            sync.Mutex
+	hosts         map[string]*host
+	ready         hostHeap
+	asleep        hostHeap
+	jobs          map[*stage.Page]*job // dispatched, and not yet at the committer
+	finishedPages <-chan *stage.Page   // those of them that are past the last step
+	turns         uint64
+	pauses        map[string]time.Time // not yet saved
 
 	uncommitted int // pages dispatched
 	active      int // requests that count against Concurrency
@@ -57,13 +62,16 @@ type scheduler struct {
 	leaving []*host
 }
 
-func newScheduler(cfg *Config, window, pages int, shared bool) *scheduler {
+func newScheduler(cfg *Config, saved *Saved, pages int) *scheduler {
 	s := &scheduler{
-		Config: cfg, window: window, pages: pages, shared: shared, seeding: true, wakeup: make(chan struct{}, 1),
+		Config: cfg, inSteps: max(2*cfg.Concurrency, 32), pages: pages, shared: saved.Shared, seeding: true, wakeup: make(chan struct{}, 1),
 		hosts: map[string]*host{}, jobs: map[*stage.Page]*job{}, loading: map[string]time.Time{},
 		ready: hostHeap{less: byLoad}, asleep: hostHeap{less: byWake},
 	}
-	if !shared {
+	if s.window = s.inSteps; saved.Durable {
+		s.window += durableSlack
+	}
+	if !s.shared {
 		s.allowance = cfg.MaxPages - pages
 	}
 	if cfg.MaxDepth == Unlimited {
@@ -141,19 +149,18 @@ func (s *scheduler) dispatchAll(ctx context.Context, out chan<- *stage.Page) err
 		for s.asleep.Len() > 0 && !s.asleep.hosts[0].wake.After(now) {
 			s.place(s.asleep.hosts[0], now)
 		}
-		if s.stopped != "" || s.ready.Len() == 0 || s.active >= s.Concurrency || s.uncommitted >= s.window ||
-			s.shared && now.After(s.leased) {
+		if s.ready.Len() == 0 || !s.mayDispatch(now) {
 			return nil
 		}
 		h := s.ready.hosts[0]
 		var j *job
 		switch {
-		case len(h.retries) > 0 && (!h.retries[0].due.After(now) || h.health.dead(now)):
+		case s.retryIsNext(h, now):
 			j, h.retries = h.retries[0], h.retries[1:]
 			s.retrying--
 			s.start(j, now)
-		case s.spent() || h.leaving:
-		case len(h.queue) == 0 || h.health != nil && h.health.streak >= suspectStreak && !h.sampled:
+		case !s.hasFresh(h):
+		case len(h.queue) == 0 || h.health.suspect() && !h.sampled:
 			if err := s.refill(ctx, h); err != nil {
 				return err
 			}
@@ -171,6 +178,30 @@ func (s *scheduler) dispatchAll(ctx context.Context, out chan<- *stage.Page) err
 	}
 }
 
+func (s *scheduler) mayDispatch(now time.Time) bool {
+	room := s.active < s.Concurrency && s.uncommitted < s.window && len(s.jobs)-len(s.finishedPages) < s.inSteps
+	return room && s.stopped == "" && (!s.shared || now.Before(s.leased))
+}
+
+// hasFresh reports whether the host may have a page that has not been tried.
+func (s *scheduler) hasFresh(h *host) bool {
+	if len(h.queue) == 0 && !h.more || h.leaving {
+		return false
+	}
+	s.starved = s.starved || s.spent()
+	return !s.spent()
+}
+
+// retryIsNext puts retries before new pages. On a host that keeps failing they
+// take turns, as only new pages can show that the rest of it is well.
+func (s *scheduler) retryIsNext(h *host, now time.Time) bool {
+	if len(h.retries) == 0 || h.health.dead(now) {
+		return len(h.retries) > 0
+	}
+	probe := h.health.suspect() && !h.health.probed && s.hasFresh(h)
+	return !probe && !h.retries[0].due.After(now)
+}
+
 // place puts a host where it belongs: ready, asleep until a time, or in neither
 // heap until something happens to it.
 func (s *scheduler) place(h *host, now time.Time) {
@@ -178,10 +209,7 @@ func (s *scheduler) place(h *host, now time.Time) {
 	if h.health != nil {
 		limit -= h.health.cut
 	}
-	fresh := (len(h.queue) > 0 || h.more) && !h.leaving
-	if fresh && s.spent() {
-		fresh, s.starved = false, true
-	}
+	fresh := s.hasFresh(h)
 	if h.parked || h.active >= limit || !fresh && len(h.retries) == 0 {
 		h.moveTo(nil)
 		return
@@ -200,7 +228,7 @@ func (s *scheduler) place(h *host, now time.Time) {
 // refill takes the host's next turn of entries. It lets go of the lock meanwhile.
 func (s *scheduler) refill(ctx context.Context, h *host) error {
 	n := max(min(maxTake, (takeBudget-s.buffered)/maxTake), 1)
-	if h.sampled = h.health != nil && h.health.streak >= suspectStreak; h.sampled {
+	if h.sampled = h.health.suspect(); h.sampled {
 		n = max(min(sampleTake, (takeBudget-s.buffered)/8), 2*deadBacklog)
 	}
 	// A commit that comes while the store is asked sets more again.
