@@ -42,8 +42,11 @@ func Decode(body []byte, contentType string) (text []byte, query encoding.Encodi
 }
 
 func encodingOf(body []byte, contentType string) (encoding.Encoding, string) {
-	if enc, name, certain := charset.DetermineEncoding(body[:min(len(body), len(bom))], contentType); certain {
-		return enc, name
+	// DetermineEncoding allocates a tokenizer unless a BOM or the header tells it.
+	if len(body) > 0 && body[0] >= utf8.RuneSelf || strings.Contains(contentType, ";") {
+		if enc, name, certain := charset.DetermineEncoding(body[:min(len(body), len(bom))], contentType); certain {
+			return enc, name
+		}
 	}
 	if mediaType, _, _ := strings.Cut(contentType, ";"); strings.HasSuffix(strings.ToLower(strings.TrimSpace(mediaType)), "xml") {
 		if m := xmlProlog.FindSubmatch(body); m != nil {
@@ -79,6 +82,9 @@ func declared(b []byte) (encoding.Encoding, string) {
 		case is(b[i+1], letter):
 			i, _ = t.read(b, i+1)
 			if t.atom == atom.Meta && (t.has("charset") || t.says("http-equiv", "content-type")) {
+				if t.says("charset", "utf-8") || !t.has("charset") && t.says("content", "text/html; charset=utf-8") {
+					return encoding.Nop, "utf-8" // as nearly every page says
+				}
 				// The bare charmap is the default, never a declaration.
 				if enc, name, _ := charset.DetermineEncoding(b[start:i], ""); enc != charmap.Windows1252 {
 					return enc, name
