@@ -126,12 +126,12 @@ func anchorOf(heading *html.Node) string {
 	if id := dom.Attr(heading, "id"); id != "" {
 		return id
 	}
-	if section := heading.Parent; section.DataAtom == atom.Section || dom.HasWord(section, "class", "section") {
-		before := heading.PrevSibling
-		for before != nil && before.FirstChild == nil && dom.HeadingLevel(before) == 0 {
-			before = before.PrevSibling
-		}
-		if id := dom.Attr(section, "id"); id != "" && before == nil {
+	before := heading.PrevSibling
+	for before != nil && before.FirstChild == nil && dom.HeadingLevel(before) == 0 {
+		before = before.PrevSibling
+	}
+	if section := heading.Parent; before == nil && (section.DataAtom == atom.Section || dom.HasWord(section, "class", "section")) {
+		if id := dom.Attr(section, "id"); id != "" {
 			return id
 		}
 	}

@@ -51,7 +51,7 @@ func (c *converter) codeBlock(n *html.Node) {
 		return
 	}
 	fence := fenceFor(code, 3)
-	c.line(noGap, fence+language(n))
+	c.line(noGap, fence+c.language(n))
 	for line := range strings.SplitSeq(code, "\n") {
 		if c.full() {
 			return
@@ -63,25 +63,37 @@ func (c *converter) codeBlock(n *html.Node) {
 }
 
 // language returns what a pre, its code or its wrappers say that it is written in.
-func language(pre *html.Node) string {
-	near := []*html.Node{pre.FirstChild, pre, pre.Parent, pre.Parent.Parent}
-	for _, n := range near {
+func (c *converter) language(pre *html.Node) string {
+	for _, n := range []*html.Node{pre.FirstChild, pre, pre.Parent, pre.Parent.Parent} {
 		if n == nil {
 			continue
 		}
-		name := cmp.Or(dom.Attr(n, "data-language"), dom.Attr(n, "data-lang"))
-		for class := range strings.FieldsSeq(dom.Attr(n, "class")) {
-			for _, prefix := range []string{"language-", "lang-", "highlight-source-", "highlight-"} {
-				if rest, ok := strings.CutPrefix(class, prefix); ok {
-					name = cmp.Or(name, rest)
-				}
-			}
+		name, known := c.languages[n]
+		if !known {
+			name = languageOf(n)
+			c.languages[n] = name
 		}
-		switch name = strings.ToLower(name); {
-		case name == "default", name == "none", name == "rouge":
-		case name != "" && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789+#._-") == "":
+		if name != "" {
 			return name
 		}
 	}
 	return ""
+}
+
+func languageOf(n *html.Node) string {
+	const longest = 32
+	name := cmp.Or(dom.Attr(n, "data-language"), dom.Attr(n, "data-lang"))
+	for class := range strings.FieldsSeq(dom.Attr(n, "class")) {
+		for _, prefix := range []string{"language-", "lang-", "highlight-source-", "highlight-"} {
+			if rest, ok := strings.CutPrefix(class, prefix); ok {
+				name = cmp.Or(name, rest)
+			}
+		}
+	}
+	name = strings.ToLower(name)
+	if name == "default" || name == "none" || name == "rouge" || len(name) > longest ||
+		strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789+#._-") != "" {
+		return ""
+	}
+	return name
 }

@@ -14,6 +14,7 @@ import (
 type converter struct {
 	writer
 	base        *urlx.Base
+	languages   map[*html.Node]string // one wrapper may hold many code blocks
 	inItem      bool
 	inSignature bool
 	lastImage   string
@@ -21,7 +22,7 @@ type converter struct {
 }
 
 func convert(content *html.Node, base *urlx.Base) (string, error) {
-	c := converter{base: base}
+	c := converter{base: base, languages: map[*html.Node]string{}}
 	if c.node(content); c.full() {
 		return "", dom.ErrTooLarge
 	}

@@ -16,8 +16,8 @@ import (
 )
 
 // Exec sends each record through a program. It goes after the normalize step,
-// and after the stages that fill the record. It keeps a process for each worker
-// of its step, started when that worker first needs one.
+// and after the stages that fill the record. It starts a process whenever all that
+// it has are busy, so there is at most one for each worker of its step.
 //
 // The links of an answer replace the page's, and may be relative or bare strings.
 // An answer without "links" leaves them out of the record, and they are followed.
