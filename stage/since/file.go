@@ -60,9 +60,10 @@ func (f *file) scan() error {
 	sum := xxh3.New()
 	for line, err := range records.Read(io.TeeReader(f.handle, sum)) {
 		var head struct {
-			Type        stage.Type
-			URL, Change string
-			Status      int
+			Type   stage.Type `json:"type"`
+			URL    string     `json:"url"`
+			Status int        `json:"status"`
+			Change string     `json:"change"`
 		}
 		if err = cmp.Or(err, line.Decode(&head)); err != nil {
 			return err
@@ -71,7 +72,7 @@ func (f *file) scan() error {
 		case head.Type == stage.TypeSkip, head.Change == Gone && head.Status == 0:
 			continue
 		case head.URL == "" || cmp.Or(head.Type, stage.TypePage) != stage.TypePage:
-			return &records.LineError{Number: line.Number, Err: errors.New("not a page's record; name the output of an earlier crawl")}
+			return &records.LineError{Number: line.Number, Err: errors.New(`not a page's record, with "type":"page" and a "url"; name the output of an earlier crawl`)}
 		}
 		exact, at := urlx.KeyOf(head.URL), spot{f.normalizer.Key(head.URL), line.Offset, int32(len(line.Bytes)), int32(line.Number)}
 		if i, ok := f.index[exact]; ok { // stdout may have had it twice

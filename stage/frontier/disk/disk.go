@@ -72,8 +72,10 @@ func (s *Store) openDB(writable bool) (err error) {
 			BackgroundError: s.fuse.blow,
 			DataCorruption:  func(info pebble.DataCorruptionInfo) { s.fuse.blow(info.Details) },
 		},
-		CacheSize:             32 << 20, // the memtables count against it
-		MemTableSize:          8 << 20,
+		CacheSize:    32 << 20, // the memtables count against it
+		MemTableSize: 8 << 20,
+		// Keys are random, so each merge rewrites a whole level. Rare ones cost
+		// little, since the sieve spares most look-ups.
 		L0CompactionThreshold: 16,
 		LBaseMaxBytes:         256 << 20,
 		// A commit must not wait for compactions, which end when the fuse blows.

@@ -6,7 +6,7 @@ import (
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
-// sieveWords is 12 MiB, which sifts out 97% of new keys among ten million.
+// sieveWords is 12 MiB, which sifts out about 98% of new keys among ten million.
 const sieveWords = 3 << 19
 
 // A sieve tells of most new keys that the database lacks them, which would take
