@@ -185,7 +185,8 @@ func TestEnding(t *testing.T) {
 	})
 	onFakeClock(t, "a panic in the loop", func(t *testing.T) {
 		defer func() { equal(t, "recovered", recover(), any("mine")) }()
-		for range mustNew(t, tree(300)).Pages(t.Context()) {
+		for _, err := range mustNew(t, tree(300)).Pages(t.Context()) {
+			equal(t, "error", err, nil)
 			panic("mine")
 		}
 	})
@@ -205,7 +206,8 @@ func TestEnding(t *testing.T) {
 	})
 	onFakeClock(t, "a slow reader slows the crawl", func(t *testing.T) {
 		cfg, pages := tree(5000), 0
-		for range mustNew(t, cfg).Pages(t.Context()) {
+		for _, err := range mustNew(t, cfg).Pages(t.Context()) {
+			equal(t, "error", err, nil)
 			if pages++; pages == 500 {
 				synctest.Wait()
 				break
@@ -220,7 +222,10 @@ func TestEnding(t *testing.T) {
 func TestBodiesThatWereAskedForAreKept(t *testing.T) {
 	cfg := pipecrawl.Config{Seeds: numbered(origin+"/%d", 300), Transport: newWeb(func(w http.ResponseWriter, r *http.Request) { HTML(r.URL.Path)(w, r) })}
 	bodies := map[string][]byte{}
-	for p := range mustNew(t, cfg).Pages(t.Context()) {
+	for p, err := range mustNew(t, cfg).Pages(t.Context()) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		if len(p.URL)%2 == 0 {
 			bodies[p.URL] = p.Body()
 		}

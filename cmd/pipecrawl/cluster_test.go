@@ -34,6 +34,8 @@ type cluster struct {
 
 func newCluster(t *testing.T, db *pgtest.Cluster) *cluster {
 	c := &cluster{t: t, state: []string{"--state", db.URL, "--crawl", t.Name()}, sites: make([]*sitetest.Site, clusterHosts)}
+	ready := make(chan struct{})
+	defer close(ready)
 	for i := range c.sites {
 		c.sites[i] = sitetest.Serve(t, sitetest.Routes{
 			"/robots.txt": func(w http.ResponseWriter, r *http.Request) {
@@ -42,6 +44,7 @@ func newCluster(t *testing.T, db *pgtest.Cluster) *cluster {
 				}
 			},
 			"*": sitetest.Slow(10*time.Millisecond, func(w http.ResponseWriter, r *http.Request) {
+				<-ready
 				sitetest.Tree(clusterPages)(w, r)
 				_, _ = fmt.Fprintf(w, `<a href="%s%s"></a><a href="http://outside.test/"></a>`, c.sites[(i+1)%clusterHosts].URL, r.URL.Path)
 			}),

@@ -88,6 +88,11 @@ func TestRenderCommands(t *testing.T) {
 	startRendering(t, "check", site.URL, "--wait-for", "a").ends(t, exitBroken, "/made")
 }
 
+func TestCheckFollowsScriptsNavigation(t *testing.T) {
+	site := sitetest.Serve(t, sitetest.Routes{"/": sitetest.HTML(`<script>location = '/absent'</script>`)})
+	startRendering(t, "check", site.URL).ends(t, exitBroken, site.URL+"/absent")
+}
+
 func TestRenderSignals(t *testing.T) {
 	// begin returns when the page's script waits for an answer, which release gives.
 	begin := func(t *testing.T, then string) (r *rendering, release func()) {

@@ -121,8 +121,8 @@ func seconds(s float64) string {
 func whole(x float64) string { return fmt.Sprintf("%.0f", x) }
 func times(x float64) string { return fmt.Sprintf("%.2fx", x) }
 
-func comparisonHeading(first string) {
-	heading(2, first, "Program", "Wall s", "CPU s", "Peak MB", "Wall ratio", "CPU ratio")
+func comparisonHeading() {
+	heading(2, "Site", "Program", "Wall s", "CPU s", "Peak MB", "Wall ratio", "CPU ratio")
 }
 
 // compare prints a row for each job, with its times over those of the first.

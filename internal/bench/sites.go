@@ -49,7 +49,7 @@ func (b *bench) race(s *site, seed string, others ...job) {
 }
 
 func crawlHTTP(b *bench) {
-	comparisonHeading("Site")
+	comparisonHeading()
 	for _, name := range []string{"PostgreSQL", "Python", "JDK"} {
 		s := b.site(name)
 		b.race(s, s.http,
@@ -60,14 +60,14 @@ func crawlHTTP(b *bench) {
 }
 
 func crawlHTTPS(b *bench) {
-	comparisonHeading("Site")
+	comparisonHeading()
 	for _, name := range []string{"PostgreSQL", "Python", "JDK"} {
 		b.race(b.site(name), b.site(name).https)
 	}
 }
 
 func crawlOthers(b *bench) {
-	comparisonHeading("Site")
+	comparisonHeading()
 	for _, name := range []string{"Apache", "Linux"} {
 		b.race(b.site(name), b.site(name).http)
 	}
@@ -76,7 +76,7 @@ func crawlOthers(b *bench) {
 }
 
 func checkLinks(b *bench) {
-	comparisonHeading("Site")
+	comparisonHeading()
 	checker := func(name string, args ...string) job {
 		j := b.crawler(name, append([]string{"check", "-q"}, args...)...)
 		j.exits = []int{3}
@@ -118,7 +118,7 @@ func fresh(j job, paths ...string) job {
 
 func features(b *bench) {
 	const selector = "dt.sig > span.sig-name"
-	comparisonHeading("Site")
+	comparisonHeading()
 	python, jdk := b.site("Python"), b.site("JDK")
 	with := func(flags ...string) job {
 		return b.plainCrawl("`"+strings.Join(flags, " ")+"`", python.http, flags...)

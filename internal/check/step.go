@@ -15,6 +15,7 @@ type target struct {
 	internal, seed bool
 	source         *source // if it is a file that was a seed
 	links          []link  // to it, but for those known to be good
+	placedBy       *source // the last page that had a link to it with a line and column
 
 	status int
 	err    *stage.Error
@@ -148,7 +149,9 @@ func (c *Checker) noteLinks(from *source, p *stage.Page) {
 	for i := range p.LinkDetails {
 		d := &p.LinkDetails[i]
 		if i == 0 || d.URL != p.LinkDetails[i-1].URL { // neighbours are often the same
-			t = byURL[d.URL]
+			if t = byURL[d.URL]; t != nil {
+				t.placedBy = from
+			}
 		}
 		if d.Tag == "style" { // CSS has its own uses for a fragment
 			d.Fragment = ""
@@ -157,12 +160,9 @@ func (c *Checker) noteLinks(from *source, p *stage.Page) {
 			c.noteLink(t, link{from, d.Fragment, d.Text, int32(d.Line), int32(d.Col)})
 		}
 	}
-	// The links of a sitemap or a header have no details.
-	if !p.IsHTML() || p.Header().Get("Refresh") != "" {
-		for _, d := range p.LinkDetails {
-			delete(byURL, d.URL)
-		}
-		for _, t := range byURL {
+	// The links of a sitemap, a header or a script have no details.
+	for _, t := range byURL {
+		if t.placedBy != from {
 			c.noteLink(t, link{from: from})
 		}
 	}

@@ -51,12 +51,12 @@ func nameRank(name string) int {
 		return 0
 	}
 	rank := 0
-	switch strings.TrimSuffix(words[len(words)-1], "s") {
-	case "url", "uri":
+	switch words[len(words)-1] {
+	case "url", "urls", "uri", "uris":
 		rank = 6
-	case "link", "href", "loc", "website", "homepage", "seed":
+	case "link", "links", "href", "hrefs", "loc", "locs", "website", "websites", "homepage", "homepages", "seed", "seeds":
 		rank = 4
-	case "addres", "domain", "host", "hostname", "site", "page":
+	case "address", "addresses", "domain", "domains", "host", "hosts", "hostname", "hostnames", "site", "sites", "page", "pages":
 		rank = 2
 	default:
 		return 0

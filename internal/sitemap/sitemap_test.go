@@ -158,7 +158,10 @@ func TestLimits(t *testing.T) {
 
 func TestStreamsAndStops(t *testing.T) {
 	r := strings.NewReader("<urlset>" + strings.Repeat(entryA, 5000))
-	for range Read(r) {
+	for _, err := range Read(r) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		break
 	}
 	if r.Len() < int(r.Size())/2 {

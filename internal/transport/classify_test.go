@@ -123,7 +123,7 @@ func TestProtocolSwitchHasNoBody(t *testing.T) {
 		_, _ = http.ReadRequest(bufio.NewReader(c))
 		_, _ = io.WriteString(c, "HTTP/1.1 101 Switching Protocols\r\nConnection: upgrade\r\nUpgrade: websocket\r\n\r\nframe")
 	})
-	if r := get(t, newClient(t, Options{}), "http://"+addr+"/"); r.StatusCode != 101 || r.body != "" {
+	if r := get(t, newClient(t, Options{}), "http://"+addr+"/"); r.StatusCode != http.StatusSwitchingProtocols || r.body != "" {
 		t.Errorf("got %d %q", r.StatusCode, r.body)
 	}
 }

@@ -44,7 +44,7 @@ func TestResponseIsAsSent(t *testing.T) {
 		})
 		c := newClient(t, Options{TLS: trusting(t), UserAgent: "bot/1"})
 		r := exchange(t.Context(), c, Request{Method: "POST", URL: s.URL + "/a%20b?c", Body: strings.NewReader("x=1"), Reach: urlx.Private})
-		if want := "POST 3 x=1|bot/1|gzip, deflate, br, zstd"; r.err != nil || r.StatusCode != 302 || r.body != want {
+		if want := "POST 3 x=1|bot/1|gzip, deflate, br, zstd"; r.err != nil || r.StatusCode != http.StatusFound || r.body != want {
 			t.Fatalf("%s: got %q, %v", protocol, r.body, r.err)
 		}
 		if got := r.Request.URL.String(); got != s.URL+"/a%20b?c" {
@@ -115,7 +115,7 @@ func BenchmarkDo(b *testing.B) {
 	})
 	b.Run("net-http", func(b *testing.B) {
 		for b.Loop() {
-			req, _ := http.NewRequestWithContext(b.Context(), "GET", s.URL+"/page", nil)
+			req, _ := http.NewRequestWithContext(b.Context(), http.MethodGet, s.URL+"/page", nil)
 			req.Header = defaultHeader("bot")
 			resp, err := s.Client().Transport.RoundTrip(req)
 			if err != nil {

@@ -71,10 +71,10 @@ func (l *layer) Read(p []byte) (n int, err error) {
 	for n == 0 && l.err == nil && len(p) > 0 {
 		if l.stream == nil {
 			l.err = l.begin()
-		} else if n, l.err = l.stream.Read(p); l.err == io.EOF {
+		} else if n, l.err = l.stream.Read(p); l.err == io.EOF { //nolint:errorlint // io.Reader promises EOF itself
 			l.err = l.end()
 		}
-		if l.err != nil && l.err != io.EOF {
+		if l.err != nil && l.err != io.EOF { //nolint:errorlint // as above
 			l.err = fmt.Errorf("cannot decode %s: %w", l.coding, l.err)
 		}
 	}
@@ -90,7 +90,7 @@ func (l *layer) begin() error {
 		return err
 	}
 	var err error
-	if l.stream, err = l.kit.start(l.coding); err == io.EOF {
+	if l.stream, err = l.kit.start(l.coding); errors.Is(err, io.EOF) {
 		return io.ErrUnexpectedEOF
 	}
 	return err

@@ -177,7 +177,7 @@ type fileBody struct {
 
 func (b fileBody) Read(p []byte) (int, error) {
 	n, err := b.File.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && err != io.EOF { //nolint:errorlint // io.Reader promises EOF itself
 		err = unreadable(b.name, err)
 	}
 	return n, err

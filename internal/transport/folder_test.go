@@ -100,14 +100,14 @@ func TestFolderValidators(t *testing.T) {
 		t.Errorf("HEAD got %v, %q", head.Header, head.body)
 	}
 	known := http.Header{"if-none-match": {head.Header.Get("ETag")}, "If-Modified-Since": {head.Header.Get("Last-Modified")}}
-	if r := ask("GET", known); r.StatusCode != 304 || r.body != "" {
+	if r := ask("GET", known); r.StatusCode != http.StatusNotModified || r.body != "" {
 		t.Errorf("an unchanged file got %d", r.StatusCode)
 	}
 	files["a.html"].ModTime = time.Unix(1e9, 1)
-	if r := ask("GET", known); r.StatusCode != 200 {
+	if r := ask("GET", known); r.StatusCode != http.StatusOK {
 		t.Errorf("an edited file got %d", r.StatusCode)
 	}
-	if r := ask("POST", nil); r.StatusCode != 405 {
+	if r := ask("POST", nil); r.StatusCode != http.StatusMethodNotAllowed {
 		t.Errorf("POST got %d", r.StatusCode)
 	}
 }

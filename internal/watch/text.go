@@ -29,7 +29,7 @@ func Count(n int, noun string) string {
 func Progress(s pipecrawl.Stats, rate float64) string {
 	line := fmt.Sprintf("%s done, %s queued, %s/s, %s", humanize.Comma(int64(s.TotalPages())),
 		humanize.Comma(int64(s.TotalQueued())), humanize.FtoaWithDigits(rate, 1), Count(s.Errors, "error"))
-	if len(s.Requests) == 0 && len(s.Waits) > 0 {
+	if len(s.Requests) == 0 && len(s.Waits) > 0 && time.Until(s.Waits[0].Until) > time.Second {
 		w := s.Waits[0]
 		line += fmt.Sprintf("; %s waits %v (%s)", w.Host, time.Until(w.Until).Round(time.Second), w.Cause)
 	}

@@ -123,7 +123,7 @@ func (s *scheduler) end() End {
 	if !s.shared && s.retrying == 0 {
 		pages = s.MaxPages - s.allowance // with the redirects that the committer holds
 	}
-	end := s.Limits.End(pages, s.lowest, s.seeding)
+	end := s.End(pages, s.lowest, s.seeding)
 	if end != EndComplete && s.stopped != "" {
 		return s.stopped
 	}
