@@ -78,6 +78,11 @@ func (p *Pipeline) frontierConfig() frontier.Config {
 		Concurrency: max(p.steps[fetch].Workers, 1), Retries: *c.Retries, MaxPagesPerHost: c.MaxPagesPerHost,
 		Allowed: c.allowed(), Normalizer: p.normalize.Normalizer, Dedup: p.dedup, Robots: p.robots, Logger: c.Logger,
 	}
+	for i, step := range p.steps {
+		if i != fetch {
+			cfg.Workers += max(step.Workers, 1)
+		}
+	}
 	for _, s := range stagesOf[Configured](p) {
 		maps.Copy(cfg.Settings, s.Settings())
 	}

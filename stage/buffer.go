@@ -8,10 +8,11 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
-// Buffers are pooled in sizes that are powers of two, from 4 KiB to 4 MiB.
+// Buffers are pooled in sizes that are powers of two, from 4 KiB to 512 KiB. Larger
+// ones are rare, and rounding them up would set the peak of the heap.
 const (
 	minPooledBits = 12
-	maxPooledBits = 22
+	maxPooledBits = 19
 )
 
 var pools [maxPooledBits + 1]sync.Pool

@@ -68,7 +68,7 @@ func (f *Fetch) Process(ctx context.Context, p *Page) error {
 	f.init()
 	p.fetch = f
 	clock := startClock(ctx, f.Timeout)
-	defer func() { p.ElapsedMS = max(clock.stop().Milliseconds(), 1) }()
+	defer func() { p.ElapsedMS, p.downloaded = max(clock.stop().Milliseconds(), 1), int64(len(p.body.data)) }()
 
 	resp, zone, err := f.Client.Do(clock.ctx, transport.Request{
 		Method: http.MethodGet, URL: p.URL, Header: p.RequestHeader, Reach: p.Reach,

@@ -40,16 +40,17 @@ type Page struct {
 	// by a name of the stage's choosing. They are not part of the record.
 	Attachments map[string]any `json:"-"`
 
-	fetch   *Fetch
-	body    buffer
-	text    []byte            // the body as UTF-8
-	charset encoding.Encoding // nil for UTF-8
-	dom     *html.Node
-	domErr  error
-	line    []byte // the encoded record
-	sitemap bool
-	dropped bool
-	stops   bool
+	fetch      *Fetch
+	body       buffer
+	text       []byte            // the body as UTF-8
+	charset    encoding.Encoding // nil for UTF-8
+	dom        *html.Node
+	domErr     error
+	line       []byte // the encoded record
+	downloaded int64
+	sitemap    bool
+	dropped    bool
+	stops      bool
 }
 
 // NewPage returns a page for a URL that [urlx.Seed] accepts, ready for the
@@ -104,6 +105,9 @@ func (p *Page) SetUTF8(text []byte) {
 }
 
 func (p *Page) setHash() { p.Hash = fmt.Sprintf("%016x", xxh3.Hash(p.body.data)) }
+
+// Downloaded returns how many bytes of the body the fetch step read, after decompression.
+func (p *Page) Downloaded() int64 { return p.downloaded }
 
 // UTF8 is like [Page.Body], with the body converted from its charset.
 func (p *Page) UTF8() []byte {

@@ -59,7 +59,8 @@ type Step struct {
 // Start runs the step's workers in g, and returns at once. Every page from in
 // comes out of the returned channel, dropped and failed ones too, and in order
 // only if there is one worker. The channel has the capacity of in, and is closed
-// when in is exhausted, ctx is done or the stage returns a [Fatal] error.
+// when the workers have ended. Whoever sends on in must close it, also when ctx
+// is done; a [Fatal] error from the stage is returned to g.
 func (s Step) Start(ctx context.Context, g *errgroup.Group, in <-chan *Page) <-chan *Page {
 	out := make(chan *Page, cap(in))
 	workers := max(s.Workers, 1)
@@ -78,17 +79,17 @@ func (s Step) Start(ctx context.Context, g *errgroup.Group, in <-chan *Page) <-c
 }
 
 func (s Step) work(ctx context.Context, in <-chan *Page, out chan<- *Page) error {
-	for {
-		var p *Page
-		select {
-		case p = <-in:
-		case <-ctx.Done():
-		}
-		if p == nil {
-			return ctx.Err()
+	for p := range in {
+		if ctx.Err() != nil {
+			break
 		}
 		if err := s.apply(ctx, p); err != nil {
 			return err
+		}
+		select {
+		case out <- p: // there is nearly always room, and then this is much cheaper
+			continue
+		default:
 		}
 		select {
 		case out <- p:
@@ -96,6 +97,7 @@ func (s Step) work(ctx context.Context, in <-chan *Page, out chan<- *Page) error
 			return ctx.Err()
 		}
 	}
+	return ctx.Err()
 }
 
 // apply runs the stage on p, and returns only an error that ends the pipeline.

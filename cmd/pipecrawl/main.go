@@ -7,6 +7,8 @@ import (
 	"io"
 	"log"
 	"os"
+	"runtime"
+	"runtime/debug"
 
 	"github.com/pipecrawl/pipecrawl/internal/plain"
 	"github.com/pipecrawl/pipecrawl/internal/watch"
@@ -22,8 +24,21 @@ const (
 
 func main() {
 	log.SetOutput(io.Discard) // net/http logs there what bad servers send
+	defer runtime.KeepAlive(tuneCollector())
 	a := &app{Screen: watch.NewScreen(os.Stdout, os.Stderr), Stdin: os.Stdin}
 	os.Exit(a.exitCode(rootCommand(a).Execute()))
+}
+
+// tuneCollector lets the heap grow by half of what is live plus 8 MiB, where Go
+// would let it double. A small crawl then collects less often, and a long queue
+// takes less memory. The caller keeps the ballast alive: it is never touched, so
+// it takes no memory, but the collector counts it.
+func tuneCollector() (ballast []byte) {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+		return nil
+	}
+	debug.SetGCPercent(50)
+	return make([]byte, 16<<20)
 }
 
 // app is the command's streams.

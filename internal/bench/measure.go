@@ -42,7 +42,9 @@ func (b *bench) once(j job) sample {
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	start := time.Now()
-	err := cmd.Run()
+	check(cmd.Start())
+	defer time.AfterFunc(longestRun, func() { _ = cmd.Cancel() }).Stop()
+	err := cmd.Wait()
 	s := sample{wall: time.Since(start).Seconds()}
 	if err != nil && !slices.Contains(j.exits, cmd.ProcessState.ExitCode()) {
 		failf("%v: %v\n%s", j.argv, err, &stderr)
@@ -57,8 +59,10 @@ func (b *bench) once(j job) sample {
 	return s
 }
 
-// slowRun is how long a job may take and still be run in every round.
-const slowRun = 4 * time.Second
+const (
+	slowRun    = 4 * time.Second // a job that takes longer is not run in every round
+	longestRun = 4 * time.Minute // one that takes longer has hung
+)
 
 // inTurn runs the jobs one after another, round after round, so that a drift in
 // the machine's speed falls on all alike. A slow job takes part in three rounds.

@@ -33,6 +33,7 @@ type bench struct {
 // A site is a Debian package's HTML, served by nginx.
 type site struct {
 	name, pkg, folder string
+	unlinked          string // a page that only <link rel=search> names, which wget2 alone follows
 	dir, log          string
 	http, https       string // the URL of the index page
 }
@@ -42,7 +43,7 @@ var catalogue = []site{
 	{name: "Python", pkg: "python3.11-doc", folder: "usr/share/doc/python3.11/html"},
 	{name: "JDK", pkg: "openjdk-17-doc", folder: "usr/share/doc/openjdk-17-jre-headless/api"},
 	{name: "Apache", pkg: "apache2-doc", folder: "usr/share/doc/apache2-doc/manual"},
-	{name: "Linux", pkg: "linux-doc-6.1", folder: "usr/share/doc/linux-doc-6.1/html"},
+	{name: "Linux", pkg: "linux-doc-6.1", folder: "usr/share/doc/linux-doc-6.1/html", unlinked: "/search.html"},
 }
 
 func (b *bench) setUp() {
@@ -155,7 +156,7 @@ func (s *site) served() map[string]int {
 	time.Sleep(150 * time.Millisecond) // for nginx to flush its log
 	pages := map[string]int{}
 	for line := range strings.Lines(string(must(os.ReadFile(s.log)))) {
-		if path, ok := strings.CutPrefix(strings.TrimSpace(line), "200 "); ok && strings.HasSuffix(path, ".html") {
+		if path, ok := strings.CutPrefix(strings.TrimSpace(line), "200 "); ok && strings.HasSuffix(path, ".html") && path != s.unlinked {
 			pages[path]++
 		}
 	}

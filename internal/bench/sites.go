@@ -20,8 +20,8 @@ func (b *bench) plainCrawl(name, seed string, flags ...string) job {
 // wget2 discards the pages, which is the quickest way that it can crawl.
 func (b *bench) wget2(seed string) job {
 	return job{name: "wget2", exits: []int{8}, argv: []string{
-		"wget2", "-q", "-r", "-l", "0", "--max-threads", "5", "-O", os.DevNull,
-		"--compression", "gzip", "--no-ocsp", "--no-hsts", "--ca-certificate", b.file("cert.pem"), seed,
+		"wget2", "-q", "-r", "--level=0", "--max-threads=5", "--output-document=" + os.DevNull,
+		"--no-ocsp", "--no-hsts", "--ca-certificate=" + b.file("cert.pem"), seed,
 	}}
 }
 

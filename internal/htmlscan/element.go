@@ -2,6 +2,7 @@ package htmlscan
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html/atom"
@@ -166,6 +167,9 @@ func (s *Scanner) meta() {
 func (s *Scanner) addHyperlink(tag, attr string) bool {
 	raw, offset := s.tag.get(attr)
 	if raw != nil {
+		if n := len(s.doc.Links); n == cap(s.doc.Links) {
+			s.doc.Links = slices.Grow(s.doc.Links, n+1) // append alone would grow it by a quarter at a time
+		}
 		s.doc.Links = append(s.doc.Links, Link{Href: s.decode(raw), Tag: tag, Rel: s.rel(), Offset: offset})
 	}
 	return raw != nil

@@ -195,6 +195,9 @@ func (s *scheduler) arrive(p *stage.Page) (j *job, urgent bool) {
 	if j.active { // it was dropped before the fetch, or the fetch panicked
 		s.release(j, time.Now())
 	}
+	if s.backedUp {
+		s.wake()
+	}
 	j.again = j.again || j.epoch != s.epoch
 	return j, s.ready.Len() == 0 && (len(s.jobs) == 0 || !j.host.more && len(j.host.queue) < s.PerHost)
 }

@@ -39,6 +39,7 @@ type Config struct {
 	Sitemaps func(url string) bool
 
 	Concurrency, Retries int
+	Workers              int // of the steps other than the fetch, together
 	MaxPagesPerHost      int // or 0
 
 	Allowed    urlx.Zone // see stage.Page

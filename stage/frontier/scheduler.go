@@ -23,10 +23,9 @@ const (
 // wait for a host, a retry or a robots.txt: hosts wait here instead, in asleep.
 type scheduler struct {
 	*Config
-	inSteps int           // pages between dispatch and the end of the last step, at most
-	window  int           // pages between dispatch and commit
-	wakeup  chan struct{} // something has changed
-	loads   sync.WaitGroup
+	window int           // pages between dispatch and commit
+	wakeup chan struct{} // something has changed
+	loads  sync.WaitGroup
 
 	mu            sync.Mutex
 	hosts         map[string]*host
@@ -41,8 +40,9 @@ type scheduler struct {
 	active      int // requests that count against Concurrency
 	loading     map[string]time.Time
 	taking      bool
-	buffered    int // entries in the hosts' queues
-	retrying    int // jobs in the hosts' retries
+	backedUp    bool // the steps have more pages than they can work on
+	buffered    int  // entries in the hosts' queues
+	retrying    int  // jobs in the hosts' retries
 	retried     int
 	pages       int  // done in the whole crawl
 	allowance   int  // pages that may yet be started, if there is a MaxPages
@@ -64,11 +64,11 @@ type scheduler struct {
 
 func newScheduler(cfg *Config, saved *Saved, pages int) *scheduler {
 	s := &scheduler{
-		Config: cfg, inSteps: max(2*cfg.Concurrency, 32), pages: pages, shared: saved.Shared, seeding: true, wakeup: make(chan struct{}, 1),
+		Config: cfg, window: 2*cfg.Concurrency + cfg.Workers, pages: pages, shared: saved.Shared, seeding: true, wakeup: make(chan struct{}, 1),
 		hosts: map[string]*host{}, jobs: map[*stage.Page]*job{}, loading: map[string]time.Time{},
 		ready: hostHeap{less: byLoad}, asleep: hostHeap{less: byWake},
 	}
-	if s.window = s.inSteps; saved.Durable {
+	if saved.Durable {
 		s.window += durableSlack
 	}
 	if !s.shared {
@@ -179,7 +179,9 @@ func (s *scheduler) dispatchAll(ctx context.Context, out chan<- *stage.Page) err
 }
 
 func (s *scheduler) mayDispatch(now time.Time) bool {
-	room := s.active < s.Concurrency && s.uncommitted < s.window && len(s.jobs)-len(s.finishedPages) < s.inSteps
+	// Fetching further ahead of the other steps would only fill memory with bodies.
+	s.backedUp = len(s.jobs)-len(s.finishedPages)-s.active > s.Workers
+	room := s.active < s.Concurrency && s.uncommitted < s.window && !s.backedUp
 	return room && s.stopped == "" && (!s.shared || now.Before(s.leased))
 }
 

@@ -50,8 +50,8 @@ type Stats struct {
 	Done    int // pages
 	Errors  int // pages with an error, or a status of 400 or more
 	Retries int
-	Closed  int // URLs skipped because their robots.txt was unavailable
-	Bytes   int64
+	Closed  int   // URLs skipped because their robots.txt was unavailable
+	Bytes   int64 // downloaded
 
 	Requests []Request // in flight, the oldest first
 	Waiting  int       // hosts that wait out a delay or a back-off
@@ -187,7 +187,7 @@ func (t *tally) add(j *job) {
 	failed := p.Error != nil || p.Status >= 400
 	if j.Skip == "" {
 		t.Done++
-		t.Bytes += p.Bytes
+		t.Bytes += p.Downloaded()
 		t.crawled = t.crawled || p.Status/100 == 2 && (p.Error == nil || p.Bytes > 0)
 		if failed {
 			t.Errors++

@@ -101,7 +101,7 @@ func seeds(site *sitetest.Site, paths ...string) (cfg pipecrawl.Config) {
 
 // running answers with a page that runs code, which can call add(href).
 func running(code string) http.HandlerFunc {
-	return sitetest.HTML(addLink+"<script>"+code+"</script>")
+	return sitetest.HTML(addLink + "<script>" + code + "</script>")
 }
 
 func script(code string, header ...string) http.HandlerFunc {
