@@ -206,14 +206,19 @@ func TestEnding(t *testing.T) {
 	})
 	onFakeClock(t, "a slow reader slows the crawl", func(t *testing.T) {
 		cfg, pages := tree(5000), 0
-		for _, err := range mustNew(t, cfg).Pages(t.Context()) {
+		p := mustNew(t, cfg)
+		ahead := pipecrawl.DefaultConcurrency // pages that may wait, beside one for each worker
+		for _, step := range p.Steps() {
+			ahead += step.Workers
+		}
+		for _, err := range p.Pages(t.Context()) {
 			equal(t, "error", err, nil)
 			if pages++; pages == 500 {
 				synctest.Wait()
 				break
 			}
 		}
-		if requests := len(cfg.Transport.(*web).starts["a.test"]); requests > 500+2*pipecrawl.DefaultConcurrency {
+		if requests := len(cfg.Transport.(*web).starts["a.test"]); requests > 500+ahead {
 			t.Errorf("%d requests for 500 pages", requests)
 		}
 	})

@@ -119,6 +119,9 @@ func (s Parse) collect(p *Page, found []htmlscan.Link, work *scratch) (err error
 		if first < n {
 			work.links[first].absorb(&link)
 		} else {
+			if n == cap(work.links) {
+				work.links = slices.Grow(work.links, n+1) // append alone would grow it by a quarter at a time
+			}
 			work.text = append(work.text, ref...)
 			work.ends, work.links = append(work.ends, len(work.text)), append(work.links, link)
 		}

@@ -29,7 +29,7 @@ func main() {
 	os.Exit(a.exitCode(rootCommand(a).Execute()))
 }
 
-// tuneCollector lets the heap grow by half of what is live plus 8 MiB, where Go
+// tuneCollector lets the heap grow by a quarter of what is live plus 12 MiB, where Go
 // would let it double. A small crawl then collects less often, and a long queue
 // takes less memory. The caller keeps the ballast alive: it is never touched, so
 // it takes no memory, but the collector counts it.
@@ -37,8 +37,8 @@ func tuneCollector() (ballast []byte) {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return nil
 	}
-	debug.SetGCPercent(50)
-	return make([]byte, 16<<20)
+	debug.SetGCPercent(25)
+	return make([]byte, 48<<20)
 }
 
 // app is the command's streams.

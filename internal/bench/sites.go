@@ -123,7 +123,7 @@ func features(b *bench) {
 	with := func(flags ...string) job {
 		return b.plainCrawl("`"+strings.Join(flags, " ")+"`", python.http, flags...)
 	}
-	jobs := []job{b.plainCrawl("plain crawl", python.http), with("--assets"), with("--skips"), with("--dedup", "loose"), with("--exclude", `(?i)\.(zip|pdf)$`)}
+	jobs := []job{b.plainCrawl("plain crawl", python.http), with("--assets"), with("--skips"), with("--dedup", "loose"), with("--exclude", `(?i)\.pdf$`)}
 	for _, field := range []string{"headers", "body", "link-details", "meta", "text", "markdown"} {
 		jobs = append(jobs, with("--with", field))
 	}

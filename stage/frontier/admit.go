@@ -40,8 +40,9 @@ func (s *scheduler) admit(ctx context.Context, h *host, now time.Time) *job {
 			return nil
 		}
 	}
-	if binds && rules.Delay <= maxCrawlDelay && now.Before(h.inherited.Add(rules.Delay)) {
-		h.notBefore(h.inherited.Add(rules.Delay))
+	inherited := h.inherited
+	if h.inherited = false; inherited && binds && rules.Delay <= maxCrawlDelay {
+		h.notBefore(now.Add(rules.Delay))
 		return nil
 	}
 

@@ -107,6 +107,8 @@ func (s *scheduler) pace(ctx context.Context, p *stage.Page, fetch stage.Stage) 
 	default:
 		s.learn(j, judge(p, failure, j.attempts, now), now)
 	}
+	j.bytes = p.Downloaded()
+	s.fetchedBytes += j.bytes
 	s.release(j, now)
 	s.mu.Unlock()
 
@@ -192,6 +194,7 @@ func (s *scheduler) arrive(p *stage.Page) (j *job, urgent bool) {
 	defer s.mu.Unlock()
 	j = s.jobs[p]
 	delete(s.jobs, p)
+	s.fetchedBytes -= j.bytes
 	if j.active { // it was dropped before the fetch, or the fetch panicked
 		s.release(j, time.Now())
 	}

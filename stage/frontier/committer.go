@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
@@ -127,6 +128,9 @@ func (c *committer) accept(p *stage.Page) error {
 // addLinks returns the page's redirect, if it is to be followed.
 func (c *committer) addLinks(j *job) (redirect *stage.Link) {
 	p := j.page
+	if len(p.Links) > maxFound { // growing step by step would copy so many several times
+		c.batch.Found = slices.Grow(c.batch.Found, len(p.Links))
+	}
 	for i := range p.Links {
 		l := &p.Links[i]
 		if l.Seen() {

@@ -9,33 +9,46 @@ import (
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
-// A host is the scheduler's view of one host.
+// A host is the scheduler's view of one host. In a broad crawl most hosts only
+// wait for their first turn, so what they do not need yet is apart.
 type host struct {
-	name    string
+	name  string
+	pages int       // spent of its budget
+	turn  uint64    // when it last went to the back of the line
+	heap  *hostHeap // the one it is in, if any
+	index int32
+
+	more      bool // the store may have more
+	owned     bool // the store has named it to this run
+	inherited bool // another run may have only just asked it
+	leaving   bool // it goes to another worker when its jobs are finished
+
+	*activity // the scheduler's untouched one, until [scheduler.touch]
+}
+
+type activity struct {
 	queue   []Entry // taken from the store
 	retries []*job  // by when they are due
-	more    bool    // the store may have more
-	sampled bool    // the queue has been shuffled in this streak of failures
-	parked  bool    // waiting for robots.txt, or for a request to go out
 	active  int     // requests in flight
 	jobs    int     // popped from the queue, and not yet finished
-	pages   int     // spent of its budget
-	owned   bool    // the store has named it to this run
-	leaving bool    // it goes to another worker when its jobs are finished
 
 	next       time.Time // no request before
-	inherited  time.Time // when this run took it over from another
+	wake       time.Time // if it is asleep
 	crawlDelay time.Duration
 	answering  int64 // Unix time of its first good answer
 	health     *health
 
 	robotsFailures int
 	refused        urlx.Zone // its address is outside this reach
+	sampled        bool      // the queue has been shuffled in this streak of failures
+	parked         bool      // waiting for robots.txt, or for a request to go out
+}
 
-	turn  uint64 // when its queue was last filled
-	wake  time.Time
-	heap  *hostHeap // the one it is in, if any
-	index int
+// touch gives a host an activity of its own, which must precede any change to that.
+func (s *scheduler) touch(h *host) {
+	if h.activity == &s.untouched {
+		h.activity = new(activity)
+	}
 }
 
 // A job is an entry from its first dispatch to its commit.
@@ -48,11 +61,12 @@ type job struct {
 	sitemaps []Entry // to be added with the page's links
 
 	started time.Time
-	active  bool // it holds a place among its host's requests
-	gates   bool // its host is parked until its request has gone out
-	again   bool // a later attempt will stand in for this one
-	roots   int  // in the scope when it began
-	epoch   int  // of the lease that it began under
+	active  bool  // it holds a place among its host's requests
+	gates   bool  // its host is parked until its request has gone out
+	again   bool  // a later attempt will stand in for this one
+	bytes   int64 // that it has fetched
+	roots   int   // in the scope when it began
+	epoch   int   // of the lease that it began under
 }
 
 func (s *scheduler) newPage(j *job) *stage.Page {
@@ -108,12 +122,12 @@ func (q *hostHeap) Less(i, j int) bool { return q.less(q.hosts[i], q.hosts[j]) }
 
 func (q *hostHeap) Swap(i, j int) {
 	q.hosts[i], q.hosts[j] = q.hosts[j], q.hosts[i]
-	q.hosts[i].index, q.hosts[j].index = i, j
+	q.hosts[i].index, q.hosts[j].index = int32(i), int32(j)
 }
 
 func (q *hostHeap) Push(x any) {
 	h := x.(*host) //nolint:errcheck // the heap holds nothing else
-	h.heap, h.index = q, len(q.hosts)
+	h.heap, h.index = q, int32(len(q.hosts))
 	q.hosts = append(q.hosts, h)
 }
 
@@ -126,11 +140,11 @@ func (q *hostHeap) Pop() any {
 // moveTo puts the host in its place in q, or in no heap if q is nil.
 func (h *host) moveTo(q *hostHeap) {
 	if q != nil && h.heap == q {
-		heap.Fix(q, h.index)
+		heap.Fix(q, int(h.index))
 		return
 	}
 	if h.heap != nil {
-		heap.Remove(h.heap, h.index)
+		heap.Remove(h.heap, int(h.index))
 	}
 	if q != nil {
 		heap.Push(q, h)

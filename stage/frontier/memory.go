@@ -16,15 +16,16 @@ import (
 // Memory is the [Store] that keeps a crawl in memory. A second run on the same
 // store goes on from where the first stopped.
 type Memory struct {
-	mu      sync.Mutex
-	keys    map[urlx.Key]code
-	hosts   map[string]*memoryHost
-	taken   map[urlx.Key]Entry
-	moved   moved
-	skipped fifo           // every entry that was ever skipped
-	reasons []stage.Reason // their reasons
-	counts  Counts
-	saved   Saved
+	mu        sync.Mutex
+	keys      map[urlx.Key]code
+	hosts     map[string]*memoryHost
+	taken     map[urlx.Key]Entry
+	referrers referrers
+	moved     moved
+	skipped   fifo           // every entry that was ever skipped
+	reasons   []stage.Reason // their reasons
+	counts    Counts
+	saved     Saved
 }
 
 // A code is a standing in four bytes: the depth of a queued key, finished, or
@@ -74,7 +75,7 @@ func (m *Memory) Load(context.Context) (Saved, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, e := range m.taken {
-		m.host(urlx.Host(e.URL)).level(e.Depth).push(&e)
+		m.host(urlx.Host(e.URL)).level(e.Depth).push(e, &m.referrers)
 	}
 	clear(m.taken)
 	saved := m.saved
@@ -91,7 +92,7 @@ func (m *Memory) Take(_ context.Context, host string, maxDepth, n int) ([]Entry,
 	defer m.mu.Unlock()
 	var entries []Entry
 	for h := m.hosts[host]; h != nil && len(entries) < n && len(h.levels) > 0 && h.levels[0].depth <= maxDepth; {
-		if e := h.levels[0].pop(); !m.moved.pass(&e) {
+		if e := h.levels[0].pop(&m.referrers); !m.moved.pass(&e) {
 			entries, m.taken[e.Key] = append(entries, e), e
 		}
 		if h.levels[0].empty() {
@@ -136,7 +137,7 @@ func (m *Memory) Commit(_ context.Context, b *Batch) (Update, error) {
 		}
 		m.keys[e.Key] = code(e.Depth)
 		h := m.host(urlx.Host(e.URL))
-		h.level(e.Depth).push(e)
+		h.level(e.Depth).push(*e, &m.referrers)
 		if n := len(update.Hosts); n == 0 || update.Hosts[n-1].Name != h.Name {
 			update.Hosts = append(update.Hosts, h.Host)
 		}
@@ -153,7 +154,7 @@ func (m *Memory) Commit(_ context.Context, b *Batch) (Update, error) {
 func (m *Memory) skip(e *Entry) {
 	m.keys[e.Key] = code(-1 - len(m.reasons))
 	m.reasons = append(m.reasons, e.Skip)
-	m.skipped.push(e)
+	m.skipped.push(*e, &m.referrers)
 }
 
 func (m *Memory) standing(key urlx.Key) Standing {
@@ -197,7 +198,7 @@ func (m *Memory) Unfinished(context.Context) iter.Seq2[Entry, error] {
 			return yield(e, nil)
 		}
 		position := 0
-		for e := range m.skipped.all() {
+		for e := range m.skipped.all(&m.referrers) {
 			if position++; m.keys[e.Key] == code(-position) && !unlocked(e) {
 				return
 			}
@@ -210,7 +211,7 @@ func (m *Memory) Unfinished(context.Context) iter.Seq2[Entry, error] {
 		moved := maps.Clone(m.moved)
 		for _, h := range m.hosts {
 			for _, l := range h.levels {
-				for e := range l.all() {
+				for e := range l.all(&m.referrers) {
 					if !moved.pass(&e) && !unlocked(e) {
 						return
 					}

@@ -17,6 +17,7 @@ const (
 
 	// durableSlack is how many finished pages may wait for a commit that takes time.
 	durableSlack = 192
+	backlogBytes = 2 << 20
 )
 
 // The scheduler decides which page starts when. Nothing that it sends out has to
@@ -28,6 +29,7 @@ type scheduler struct {
 	loads  sync.WaitGroup
 
 	mu            sync.Mutex
+	untouched     activity // shared by the hosts that have had none, and never changed
 	hosts         map[string]*host
 	ready         hostHeap
 	asleep        hostHeap
@@ -36,17 +38,18 @@ type scheduler struct {
 	turns         uint64
 	pauses        map[string]time.Time // not yet saved
 
-	uncommitted int // pages dispatched
-	active      int // requests that count against Concurrency
-	loading     map[string]time.Time
-	taking      bool
-	backedUp    bool // the steps have more pages than they can work on
-	buffered    int  // entries in the hosts' queues
-	retrying    int  // jobs in the hosts' retries
-	retried     int
-	pages       int  // done in the whole crawl
-	allowance   int  // pages that may yet be started, if there is a MaxPages
-	starved     bool // a host is waiting for allowance
+	uncommitted  int // pages dispatched
+	active       int // requests that count against Concurrency
+	loading      map[string]time.Time
+	taking       bool
+	fetchedBytes int64 // of the bodies of jobs
+	backedUp     bool  // the steps have more pages than they can work on
+	buffered     int   // entries in the hosts' queues
+	retrying     int   // jobs in the hosts' retries
+	retried      int
+	pages        int  // done in the whole crawl
+	allowance    int  // pages that may yet be started, if there is a MaxPages
+	starved      bool // a host is waiting for allowance
 
 	level   int  // no deeper entry is taken
 	lowest  int  // as the store last said
@@ -153,6 +156,7 @@ func (s *scheduler) dispatchAll(ctx context.Context, out chan<- *stage.Page) err
 			return nil
 		}
 		h := s.ready.hosts[0]
+		s.touch(h)
 		var j *job
 		switch {
 		case s.retryIsNext(h, now):
@@ -180,7 +184,12 @@ func (s *scheduler) dispatchAll(ctx context.Context, out chan<- *stage.Page) err
 
 func (s *scheduler) mayDispatch(now time.Time) bool {
 	// Fetching further ahead of the other steps would only fill memory with bodies.
-	s.backedUp = len(s.jobs)-len(s.finishedPages)-s.active > s.Workers
+	// Small pages may gather for a commit, though.
+	fetched := len(s.jobs) - s.active
+	if s.fetchedBytes < backlogBytes {
+		fetched -= len(s.finishedPages)
+	}
+	s.backedUp = fetched > s.Workers
 	room := s.active < s.Concurrency && s.uncommitted < s.window && !s.backedUp
 	return room && s.stopped == "" && (!s.shared || now.Before(s.leased))
 }
@@ -216,11 +225,12 @@ func (s *scheduler) place(h *host, now time.Time) {
 		h.moveTo(nil)
 		return
 	}
-	h.wake = h.next
-	if !fresh && h.retries[0].due.After(h.wake) {
-		h.wake = h.retries[0].due
+	wake := h.next
+	if !fresh && h.retries[0].due.After(wake) {
+		wake = h.retries[0].due
 	}
-	if h.wake.After(now) && !h.health.dead(now) {
+	if wake.After(now) && !h.health.dead(now) {
+		h.wake = wake
 		h.moveTo(&s.asleep)
 	} else {
 		h.moveTo(&s.ready)
@@ -269,15 +279,17 @@ func (s *scheduler) apply(u *Update, now time.Time) {
 		h := s.hosts[stored.Name]
 		if h == nil {
 			s.turns++
-			h = &host{name: strings.Clone(stored.Name), turn: s.turns}
+			h = &host{name: strings.Clone(stored.Name), turn: s.turns, activity: &s.untouched}
 			s.hosts[h.name] = h
 		}
 		if !h.owned {
-			h.owned, h.pages = true, stored.Pages
-			h.notBefore(stored.NotBefore)
-			if stored.Pages > 0 || s.shared { // another run may have only just asked it
-				h.inherited = now
-				h.notBefore(now.Add(s.Delay))
+			h.owned, h.pages, h.inherited = true, stored.Pages, stored.Pages > 0 || s.shared
+			if stored.NotBefore.After(now) || h.inherited && s.Delay > 0 {
+				s.touch(h)
+				h.notBefore(stored.NotBefore)
+				if h.inherited {
+					h.notBefore(now.Add(s.Delay))
+				}
 			}
 		}
 		h.more = true

@@ -76,11 +76,11 @@ func (s *Store) entries(dst []frontier.Entry, from, to []byte, n int) (_ []front
 func (s *Store) Take(_ context.Context, name string, maxDepth, n int) (taken []frontier.Entry, err error) {
 	err = s.use(func() (err error) {
 		h := s.byName[name]
-		for i := 0; h != nil && i < len(h.levels) && h.levels[i].depth <= maxDepth && len(taken) < n; i++ {
+		for i := 0; h != nil && i < len(h.levels) && int(h.levels[i].depth) <= maxDepth && len(taken) < n; i++ {
 			// Starting at from also passes over what the database keeps of deleted rows.
 			l := &h.levels[i]
 			var last []byte
-			taken, last, err = s.entries(taken, queueRow(nil, h.id, l.depth, l.from), queueRow(nil, h.id, l.depth, s.Serial), n)
+			taken, last, err = s.entries(taken, queueRow(nil, h.id, int(l.depth), l.from), queueRow(nil, h.id, int(l.depth), s.Serial), n)
 			if err != nil {
 				return err
 			}

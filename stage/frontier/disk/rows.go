@@ -83,7 +83,7 @@ type host struct {
 
 // A level is a host's queued entries of one depth.
 type level struct {
-	depth, queued int
+	depth, queued uint32 // small, as there are several for each host
 	from          uint64 // this run has taken those with a lower serial
 }
 
@@ -97,11 +97,11 @@ func (h *host) public() frontier.Host {
 
 // count adds n to the entries at p's depth.
 func (h *host) count(p *place, n int) {
-	i, found := slices.BinarySearchFunc(h.levels, p.Depth, func(l level, depth int) int { return l.depth - depth })
+	i, found := slices.BinarySearchFunc(h.levels, p.Depth, func(l level, depth int) int { return int(l.depth) - depth })
 	if !found {
-		h.levels = slices.Insert(h.levels, i, level{depth: p.Depth, from: p.serial})
+		h.levels = slices.Insert(h.levels, i, level{depth: uint32(p.Depth), from: p.serial})
 	}
-	if h.levels[i].queued += n; h.levels[i].queued == 0 {
+	if h.levels[i].queued += uint32(n); h.levels[i].queued == 0 {
 		h.levels = slices.Delete(h.levels, i, i+1)
 	}
 }
@@ -118,7 +118,7 @@ func readHost(data []byte) (*host, error) {
 	r := numbers{rest: data}
 	h := &host{pages: int(r.next()), notBefore: int64(r.next())}
 	for n := r.next(); n > 0 && r.err == nil; n-- {
-		h.levels = append(h.levels, level{depth: int(r.next()), queued: int(r.next())})
+		h.levels = append(h.levels, level{depth: uint32(r.next()), queued: uint32(r.next())})
 	}
 	h.name = string(r.rest)
 	return h, r.err

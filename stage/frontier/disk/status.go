@@ -60,7 +60,7 @@ func (s *Store) writeStatus() {
 	for _, h := range s.hosts {
 		load := frontier.HostLoad{Name: h.name, Pages: h.pages}
 		for _, l := range h.levels {
-			load.Queued += l.queued
+			load.Queued += int(l.queued)
 		}
 		if i, _ := slices.BinarySearchFunc(status.Hosts, load, busierFirst); i < busiestHosts {
 			status.Hosts = slices.Insert(status.Hosts[:min(len(status.Hosts), busiestHosts-1)], i, load)

@@ -221,7 +221,7 @@ func (c *commit) write() *pgx.Batch {
 	}
 	c.queue(b, c.id)
 	if len(c.share.Released) > 0 {
-		b.Queue(`UPDATE pipecrawl_hosts SET owner = NULL WHERE crawl = $1 AND name = ANY ($2) AND owner = $3`, c.id, c.share.Released, c.worker)
+		b.Queue(`UPDATE pipecrawl_hosts SET owner = NULL WHERE crawl = $1 AND name = ANY ($2) AND owner IS NOT DISTINCT FROM $3`, c.id, c.share.Released, c.worker)
 	}
 	if len(c.batch.Roots) > 0 {
 		b.Queue(`INSERT INTO pipecrawl_roots SELECT $1, $2 + n, root FROM unnest($3::text[]) WITH ORDINALITY AS r(root, n)`, c.id, c.changes.clock, c.batch.Roots)

@@ -144,7 +144,7 @@ func (s *Store) Take(ctx context.Context, host string, maxDepth, n int) (entries
 		rows, _ := s.pool.Query(ctx, `
 			SELECT entry FROM pipecrawl_urls
 			WHERE crawl = $1 AND host = $2 AND state = 2 AND depth <= $3 AND key NOT IN (SELECT unnest($4::uuid[]))
-			  AND EXISTS (SELECT FROM pipecrawl_hosts WHERE crawl = $1 AND name = $2 AND owner = $5)
+			  AND (SELECT owner FROM pipecrawl_hosts WHERE crawl = $1 AND name = $2) = $5
 			ORDER BY depth, clock LIMIT $6`,
 			s.id, host, maxDepth, uuids(slices.Collect(maps.Keys(taken))), s.worker, n)
 		if entries, err = pgx.CollectRows(rows, scanEntry); err != nil || len(entries) == 0 {

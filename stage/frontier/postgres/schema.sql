@@ -23,6 +23,9 @@ CREATE TABLE pipecrawl_workers (
     reserved int NOT NULL      -- pages of the budget that it may yet commit
 ) WITH (fillfactor = 10);
 
+-- No index of the next two tables begins with the crawl. The planner takes a
+-- crawl that its statistics have not seen for a single row, and would read all
+-- of it for each look-up.
 CREATE TABLE pipecrawl_hosts (
     crawl      int NOT NULL,
     name       text COLLATE "C" NOT NULL,
@@ -32,10 +35,10 @@ CREATE TABLE pipecrawl_hosts (
     lowest     int NOT NULL,     -- the depth of its shallowest queued URL
     gained     bigint NOT NULL,  -- the clock when it last gained one
     not_before timestamptz,
-    PRIMARY KEY (crawl, name)
+    PRIMARY KEY (name, crawl)
 ) WITH (fillfactor = 50);
 CREATE INDEX ON pipecrawl_hosts (owner, gained);
-CREATE INDEX ON pipecrawl_hosts (crawl, owner, lowest);
+CREATE INDEX ON pipecrawl_hosts (owner, crawl, lowest);
 
 CREATE TABLE pipecrawl_urls (
     key   uuid NOT NULL,
@@ -46,9 +49,9 @@ CREATE TABLE pipecrawl_urls (
     host  text COLLATE "C" NOT NULL,  -- if it is queued
     skip  text NOT NULL,
     entry bytea NOT NULL,     -- empty once it is done
-    PRIMARY KEY (crawl, key)
+    PRIMARY KEY (key, crawl)
 );
-CREATE INDEX ON pipecrawl_urls (crawl, host, depth, clock) WHERE state = 2;
+CREATE INDEX ON pipecrawl_urls (host, crawl, depth, clock) WHERE state = 2;
 
 CREATE TABLE pipecrawl_roots (
     crawl int NOT NULL,
