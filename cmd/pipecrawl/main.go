@@ -8,7 +8,6 @@ import (
 	"log"
 	"os"
 	"runtime"
-	"runtime/debug"
 
 	"github.com/pipecrawl/pipecrawl/internal/plain"
 	"github.com/pipecrawl/pipecrawl/internal/watch"
@@ -27,18 +26,6 @@ func main() {
 	defer runtime.KeepAlive(tuneCollector())
 	a := &app{Screen: watch.NewScreen(os.Stdout, os.Stderr), Stdin: os.Stdin}
 	os.Exit(a.exitCode(rootCommand(a).Execute()))
-}
-
-// tuneCollector lets the heap grow by a quarter of what is live plus 12 MiB, where Go
-// would let it double. A small crawl then collects less often, and a long queue
-// takes less memory. The caller keeps the ballast alive: it is never touched, so
-// it takes no memory, but the collector counts it.
-func tuneCollector() (ballast []byte) {
-	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
-		return nil
-	}
-	debug.SetGCPercent(25)
-	return make([]byte, 48<<20)
 }
 
 // app is the command's streams.
