@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -79,17 +78,53 @@ func TestPace(t *testing.T) {
 			t.Errorf("the fast host's last page began after %v", last)
 		}
 	})
-	onFakeClock(t, "rules are good for a day", func(t *testing.T) {
-		var loads atomic.Int64
+	onFakeClock(t, "rules are good for a day, and stand if they cannot be reloaded", func(t *testing.T) {
+		old := Text("User-agent: *\nDisallow: /5")
+		robots := map[string]http.HandlerFunc{
+			"changed.test": InTurn(old, Text("User-agent: *\nDisallow: /4")),
+			"failing.test": InTurn(old, Status(503)),
+		}
 		w := newWeb(func(w http.ResponseWriter, r *http.Request) {
-			if r.URL.Path == "/robots.txt" && loads.Add(1) > 1 {
-				Status(503)(w, r) // and the old ones stand while there are no new ones
+			if r.URL.Path == "/robots.txt" {
+				robots[r.Host](w, r)
 			} else {
-				withRobots("", Tree(4))(w, r)
+				Links()(w, r)
 			}
 		})
-		r := crawl(t, pipecrawl.Config{Seeds: []string{"a.test"}, Transport: w, Delay: 7 * time.Hour, Retries: new(0), MaxPages: 3})
-		equal(t, "pages and loads within a day", []int{len(r.pages), int(loads.Load())}, []int{3, 1})
+		// The fifth page of each is the first that is due after 24 hours.
+		seeds := append(numbered("changed.test/%d", 6), numbered("failing.test/%d", 6)...)
+		r := crawl(t, pipecrawl.Config{Seeds: seeds, Transport: w, Delay: 5 * time.Hour, Retries: new(0)})
+		equal(t, "error", r.err, nil)
+		equal(t, "pages", len(r.pages), 10)
+		equal(t, "by the new rules", r.outcome("http://changed.test/4"), "skip robots")
+		equal(t, "by the old rules", r.outcome("http://failing.test/5"), "skip robots")
+	})
+}
+
+func TestRedirectToAPageThatIsDone(t *testing.T) {
+	onFakeClock(t, "its record does not wait for the end of the crawl", func(t *testing.T) {
+		w := newWeb(withRobots("", func(w http.ResponseWriter, r *http.Request) {
+			switch r.URL.Path {
+			case "/":
+				Links("/moved", "/slow")(w, r)
+			case "/moved":
+				Status(302, "Location", "/")(w, r)
+			default:
+				Slow(20*time.Second, Links())(w, r)
+			}
+		}))
+		p, err := pipecrawl.New(pipecrawl.Config{Seeds: []string{"a.test"}, Transport: w})
+		if err != nil {
+			t.Fatal(err)
+		}
+		var order []string
+		for page, err := range p.Pages(t.Context()) {
+			if err != nil {
+				t.Fatal(err)
+			}
+			order = append(order, page.URL)
+		}
+		equal(t, "order", order, []string{"http://a.test/", "http://a.test/moved", "http://a.test/slow"})
 	})
 }
 
@@ -260,5 +295,16 @@ func TestSeedsThatComeLate(t *testing.T) {
 		equal(t, "pages", r.urls("http://"), []string{"a.test/", "b.test/", "b.test/only-from-a"})
 		equal(t, "time between the hosts", w.starts["b.test"][0].Sub(w.starts["a.test"][0]), time.Minute)
 		equal(t, "the password is kept", strings.Contains(r.skips["about:invalid"].Detail, "s3cret"), false)
+	})
+	onFakeClock(t, "a seed's redirect into a later seed's scope keeps its depth", func(t *testing.T) {
+		w := newWeb(withRobots("", func(w http.ResponseWriter, r *http.Request) {
+			if r.Host == "b.test" {
+				Status(301, "Location", "http://c.test/moved")(w, r)
+			} else {
+				Links("http://c.test/moved")(w, r)
+			}
+		}))
+		r := crawl(t, pipecrawl.Config{MoreSeeds: trickle([]string{"a.test", "b.test", "c.test"}), Transport: w, MaxDepth: new(0)})
+		equal(t, "pages", r.urls("http://"), []string{"a.test/", "b.test/", "c.test/", "c.test/moved"})
 	})
 }

@@ -35,8 +35,12 @@ func (s *scheduler) admit(ctx context.Context, h *host, now time.Time) *job {
 	mapped := e.Depth == 0 && s.Sitemaps != nil && s.Sitemaps(e.URL)
 	var rules *stage.Rules
 	if binds || mapped {
-		if rules = s.Robots.Cached(urlx.Origin(e.URL)); rules == nil {
-			s.loadRobots(ctx, h, urlx.Origin(e.URL), e.Reach, now)
+		origin := urlx.Origin(e.URL)
+		if rules = s.Robots.Cached(origin); rules == nil && h.loadedFor == origin {
+			rules = h.loaded
+		}
+		if rules == nil {
+			s.loadRobots(ctx, h, origin, e.Reach, now)
 			return nil
 		}
 	}
@@ -131,16 +135,17 @@ func (s *scheduler) loadRobots(ctx context.Context, h *host, origin string, reac
 		h.parked, h.robotsFailures = false, 0
 		h.notBefore(now.Add(s.Delay))
 		switch err := rules.Err; {
-		case err == nil:
-		case err.Kind == stage.KindPrivate:
+		case err != nil && err.Kind == stage.KindPrivate:
 			h.refused |= reach
-		case err.Temporary && attempt <= s.Retries:
+		case err != nil && err.Temporary && attempt <= s.Retries:
 			h.robotsFailures = attempt
 			wait := backoff(attempt)
 			if rules.Response != nil {
 				wait = max(wait, judge(rules.Response, nil, attempt, now).pause)
 			}
 			s.pause(h, now.Add(wait))
+		default:
+			h.loaded, h.loadedFor = rules, origin
 		}
 		delete(s.loading, origin)
 		uncount()

@@ -3,7 +3,6 @@ package frontier
 import (
 	"context"
 	"errors"
-	"net/http"
 	"slices"
 	"strconv"
 	"time"
@@ -18,7 +17,6 @@ const (
 	tick = 50 * time.Millisecond
 
 	maxFound = 1 << 14 // entries that a batch takes before it is committed
-	maxHeld  = 1 << 12 // redirects that wait for their targets
 )
 
 // The committer takes pages out of the pipeline. It alone changes the store.
@@ -35,7 +33,8 @@ type committer struct {
 
 	// held are redirects whose records wait, by the key of the chain's end,
 	// in case the chain sets a cookie and comes back. Their entries stay queued.
-	held map[urlx.Key][]*job
+	held      map[urlx.Key][]*job
+	newlyHeld []urlx.Key // since the last tick
 
 	seeds   <-chan string // nil once they have ended
 	seeding bool
@@ -43,6 +42,9 @@ type committer struct {
 	begun   bool // pages may have been judged
 	roots   int  // in the scope
 	revived []Entry
+	// strays are where seeds redirect to outside the scope, while that may grow.
+	// The store may have them from a link, one level too deep for MaxDepth.
+	strays []Entry
 
 	// With a shared store.
 	shared    bool
@@ -69,18 +71,29 @@ func (c *committer) run(ctx context.Context, pages <-chan *stage.Page) error {
 		case seed, ok := <-c.seeds:
 			err = c.takeSeeds(ctx, seed, ok)
 		case <-ticker.C:
-			held, news := c.scheduler.needs()
-			if held {
-				err = c.releaseHeld()
-			}
-			if err == nil && (c.dirty || news || c.shared && time.Since(c.committed) > heartbeat) {
-				err = c.commit(ctx, true)
-			}
+			err = c.onTick(ctx)
 		}
 		if err != nil {
 			return err
 		}
 	}
+}
+
+// onTick flushes and commits what has been waiting.
+func (c *committer) onTick(ctx context.Context) error {
+	held, news := c.scheduler.needs()
+	if held {
+		if err := c.releaseHeld(); err != nil {
+			return err
+		}
+	}
+	if err := c.releaseSettled(ctx); err != nil {
+		return err
+	}
+	if c.dirty || news || c.shared && time.Since(c.committed) > heartbeat {
+		return c.commit(ctx, true)
+	}
+	return nil
 }
 
 func (c *committer) full() bool {
@@ -103,26 +116,7 @@ func (c *committer) accept(p *stage.Page) error {
 		c.Settle(p)
 	}
 	c.batch.Found = append(c.batch.Found, j.sitemaps...)
-	target := c.addLinks(j)
-
-	chain := append(c.held[j.Key], j)
-	delete(c.held, j.Key)
-	if target != nil && mayReturn(p) && len(c.held) < maxHeld {
-		c.held[target.Key()] = append(c.held[target.Key()], chain...)
-		return nil
-	}
-	back := p.ReturnsTo()
-	for _, link := range chain {
-		if link.URL == back {
-			onward := p.Onward()
-			onward.Revisit = true
-			link.page.Release()
-			c.scheduler.revisit(link, onward)
-		} else if err := c.finish(link); err != nil {
-			return err
-		}
-	}
-	return nil
+	return c.conclude(j, c.addLinks(j))
 }
 
 // addLinks returns the page's redirect, if it is to be followed.
@@ -150,19 +144,16 @@ func (c *committer) addLinks(j *job) (redirect *stage.Link) {
 		if j.roots != c.roots {
 			c.Reconsider(&e)
 		}
+		if e.Depth == 0 && e.Skip == stage.SkipScope && c.seeds != nil && c.MaxDepth != Unlimited {
+			c.strays = append(c.strays, e)
+		}
 		c.batch.Found = append(c.batch.Found, e)
 	}
 	return redirect
 }
 
-// mayReturn reports whether a redirect looks like the way to a login or consent
-// page, rather than like a move.
-func mayReturn(p *stage.Page) bool {
-	permanent := p.Status == http.StatusMovedPermanently || p.Status == http.StatusPermanentRedirect
-	return !p.Chain.Revisit && (!permanent || len(p.Chain.Via) > 0 || p.Onward().Cookie)
-}
-
-// finish writes the job's record, and adds it to the batch.
+// finish writes the job's record, and adds it to the batch. So it does for the
+// redirects that were waiting for the job.
 func (c *committer) finish(j *job) error {
 	done := Done{Entry: j.Entry}
 	switch p := j.page; {
@@ -178,26 +169,15 @@ func (c *committer) finish(j *job) error {
 	c.scheduler.finished(j)
 	if c.shared {
 		c.unwritten = append(c.unwritten, j)
-		return nil
+	} else if err := c.write(j); err != nil {
+		return err
 	}
-	return c.write(j)
+	return c.release(j.Key)
 }
 
 func (c *committer) write(j *job) error {
 	c.tally.add(j)
 	return c.outputs.write(j.page)
-}
-
-func (c *committer) releaseHeld() error {
-	for key, chain := range c.held {
-		delete(c.held, key)
-		for _, j := range chain {
-			if err := c.finish(j); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // commit stores the batch, and starts the next.

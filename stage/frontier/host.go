@@ -38,6 +38,11 @@ type activity struct {
 	answering  int64 // Unix time of its first good answer
 	health     *health
 
+	// loaded are the rules of loadedFor, until a page has been judged by them. The
+	// cache may drop them during the host's delay, and would do so every time.
+	loaded    *stage.Rules
+	loadedFor string
+
 	robotsFailures int
 	refused        urlx.Zone // its address is outside this reach
 	sampled        bool      // the queue has been shuffled in this streak of failures

@@ -73,6 +73,9 @@ func (c *committer) endSeeds(ctx context.Context) error {
 		if err := c.commit(ctx, false); err != nil {
 			return err
 		}
+		for _, e := range c.strays {
+			c.revive(e)
+		}
 		for e, err := range c.Store.Unfinished(ctx) {
 			if err != nil {
 				return err
@@ -84,6 +87,6 @@ func (c *committer) endSeeds(ctx context.Context) error {
 		}
 		c.batch.Found, c.revived = append(c.batch.Found, c.revived...), nil
 	}
-	c.seeding = false
+	c.seeding, c.strays = false, nil
 	return c.commit(ctx, false)
 }

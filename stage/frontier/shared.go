@@ -136,6 +136,7 @@ func (s *scheduler) forget(h *host) {
 	s.buffered -= len(h.queue)
 	s.retrying -= len(h.retries)
 	h.queue, h.retries, h.more, h.jobs, h.leaving, h.owned = nil, nil, false, 0, false, false
+	h.loaded, h.loadedFor = nil, ""
 	h.moveTo(nil)
 }
 

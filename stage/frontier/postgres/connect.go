@@ -16,8 +16,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-// FormatVersion is the version of the tables.
-const FormatVersion = 1
+// formatVersion is the version of the tables.
+const formatVersion = 1
 
 //go:embed schema.sql
 var schema string
@@ -78,8 +78,8 @@ func checkFormat(ctx context.Context, tx pgx.Tx) (exists bool, err error) {
 	if err := tx.QueryRow(ctx, `SELECT version FROM pipecrawl_format`).Scan(&version); err != nil {
 		return true, err
 	}
-	if version != FormatVersion {
-		return true, fmt.Errorf("the database's tables are of format %d, and this pipecrawl knows format %d; upgrade it", version, FormatVersion)
+	if version != formatVersion {
+		return true, fmt.Errorf("the database's tables are of format %d, and this pipecrawl knows format %d; upgrade it", version, formatVersion)
 	}
 	return true, nil
 }
@@ -91,7 +91,7 @@ func ensureCrawl(ctx context.Context, tx pgx.Tx, name string) (id int32, err err
 	}
 	exists, err := checkFormat(ctx, tx)
 	if err == nil && !exists {
-		_, err = tx.Exec(ctx, fmt.Sprintf("%s INSERT INTO pipecrawl_format VALUES (%d)", schema, FormatVersion))
+		_, err = tx.Exec(ctx, fmt.Sprintf("%s INSERT INTO pipecrawl_format VALUES (%d)", schema, formatVersion))
 	}
 	if err != nil {
 		return 0, err
