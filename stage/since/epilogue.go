@@ -25,13 +25,14 @@ type hostSet map[string]bool
 
 func site(url string) string { return strings.TrimPrefix(urlx.Host(url), "www.") }
 
-// note adds the hosts of a page whose links are unknown. A page that fails in
-// every crawl counts only in the first, unless it is a way in.
-func (hosts hostSet) note(r *stage.Record) {
+// note marks as blind the hosts of a page whose links are unknown. A page that
+// fails in every crawl counts only in the first, unless it is a way in.
+func (s *Stage) note(r *stage.Record) {
 	failed := unanswered(r) && !known(r) && (r.Change == New || r.Depth == 0)
 	rewritten := unanswered(r) && slices.Contains(r.MadeWith, "--exec") // the program may have removed links
-	if failed || rewritten || overLimit(r) && r.Change != Unchanged {
-		hosts.add(r.URL, r.Referrer)
+	stripped := unanswered(r) && known(r) && s.earlier.lacksLinks(r)
+	if failed || rewritten || stripped || overLimit(r) && r.Change != Unchanged {
+		s.blind.add(r.URL, r.Referrer)
 	}
 }
 
@@ -88,18 +89,22 @@ func (c *closing) survey(ctx context.Context, end frontier.End, store frontier.S
 		return err
 	}
 
-	const lookups = 4096
+	const lookups = 2048
 	var at int32
 	for spots := range slices.Chunk(c.earlier.spots, lookups) {
-		keys := make([]urlx.Key, len(spots))
-		for i := range spots {
-			keys[i] = spots[i].key
+		keys := make([]urlx.Key, 0, 2*len(spots))
+		for _, s := range spots {
+			keys = append(keys, s.key, s.twin)
 		}
 		standings, err := store.Lookup(ctx, keys)
 		if err != nil {
 			return err
 		}
-		for _, standing := range standings {
+		for pair := range slices.Chunk(standings, 2) {
+			standing, twin := pair[0], pair[1]
+			if twin.State != frontier.Unknown { // then the key is that of the redirect
+				standing = twin
+			}
 			if standing.State != frontier.Finished {
 				c.order, c.left[at] = append(c.order, at), standing.Skip
 			}
@@ -148,7 +153,7 @@ func (c *closing) noteEarlierRuns(counts frontier.Counts) error {
 		if err = cmp.Or(err, line.Decode(&r)); err != nil {
 			return err
 		}
-		c.blind.note(&r)
+		c.note(&r)
 	}
 	return nil
 }

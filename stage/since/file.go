@@ -23,11 +23,13 @@ type file struct {
 	sum        uint64
 	spots      []spot             // one for each URL, in the file's order
 	index      map[urlx.Key]int32 // into spots: by the exact URL, else by the crawl's key
+	stripped   bool               // links seem to have been removed, so a record without any proves nothing
 }
 
 // A spot is where a page's record is.
 type spot struct {
 	key          urlx.Key // the crawl's
+	twin         urlx.Key // as stage.Normalize makes it, if a URL with the same key redirects here
 	offset       int64
 	size, number int32
 }
@@ -37,6 +39,20 @@ type record struct {
 	stage.Record
 	RawFields map[string]json.RawMessage `json:"fields"` // decoded in place of Fields, so that numbers keep their digits
 	offered   bool                       // its validators were sent
+}
+
+// A head is what is read of every record before the crawl.
+type head struct {
+	Type        stage.Type `json:"type"`
+	URL         string     `json:"url"`
+	Status      int        `json:"status"`
+	ContentType string     `json:"content_type"`
+	Referrer    string     `json:"referrer"`
+	Location    string     `json:"location"`
+	Change      string     `json:"change"`
+	Links       [1]struct {
+		URL string `json:"url"`
+	} `json:"links"`
 }
 
 func openFile(path string, normalizer urlx.Normalizer) (*file, error) {
@@ -57,14 +73,9 @@ func openFile(path string, normalizer urlx.Normalizer) (*file, error) {
 func (f *file) explain(err error) error { return fmt.Errorf("%s: %w", f.handle.Name(), err) }
 
 func (f *file) scan() error {
-	sum := xxh3.New()
+	sum, links := xxh3.New(), newLinkAudit()
 	for line, err := range records.Read(io.TeeReader(f.handle, sum)) {
-		var head struct {
-			Type   stage.Type `json:"type"`
-			URL    string     `json:"url"`
-			Status int        `json:"status"`
-			Change string     `json:"change"`
-		}
+		var head head
 		if err = cmp.Or(err, line.Decode(&head)); err != nil {
 			return err
 		}
@@ -74,7 +85,9 @@ func (f *file) scan() error {
 		case head.URL == "" || cmp.Or(head.Type, stage.TypePage) != stage.TypePage:
 			return &records.LineError{Number: line.Number, Err: errors.New(`not a page's record, with "type":"page" and a "url"; name the output of an earlier crawl`)}
 		}
-		exact, at := urlx.KeyOf(head.URL), spot{f.normalizer.Key(head.URL), line.Offset, int32(len(line.Bytes)), int32(line.Number)}
+		links.add(&head)
+		exact := urlx.KeyOf(head.URL)
+		at := spot{f.normalizer.Key(head.URL), urlx.KeyOf("twin " + head.URL), line.Offset, int32(len(line.Bytes)), int32(line.Number)}
 		if i, ok := f.index[exact]; ok { // stdout may have had it twice
 			f.spots[i] = at
 			continue
@@ -86,9 +99,12 @@ func (f *file) scan() error {
 			f.index[at.key] = int32(i)
 		}
 	}
-	f.sum = sum.Sum64()
+	f.sum, f.stripped = sum.Sum64(), links.stripped()
 	return nil
 }
+
+// lacksLinks reports whether r's page may have had links that r does not list.
+func (f *file) lacksLinks(r *stage.Record) bool { return f.stripped && len(r.Links) == 0 }
 
 // locate returns the spot of the page that url leads to.
 func (f *file) locate(url string) (i int32, ok bool) {

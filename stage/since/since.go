@@ -87,7 +87,7 @@ func (s *Stage) recall(_ context.Context, p *stage.Page) error {
 		return nil
 	}
 	p.Attach(attachment, old)
-	if !old.standsFor(p) {
+	if !old.standsFor(p) || s.earlier.lacksLinks(&old.Record) {
 		return nil
 	}
 	for name, value := range map[string]string{"If-None-Match": old.ETag, "If-Modified-Since": old.LastModified} {
@@ -121,7 +121,7 @@ func (s *Stage) Process(_ context.Context, p *stage.Page) error {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.seen++
-		s.blind.note(&p.Record)
+		s.note(&p.Record)
 	}
 	return nil
 }

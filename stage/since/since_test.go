@@ -394,7 +394,7 @@ func TestOptions(t *testing.T) {
 	} {
 		t.Run(fmt.Sprint(c.before, c.after), func(t *testing.T) {
 			w := newWorld(t)
-			w.page("/")
+			w.page("/", "/")
 			w.extra = c.after
 			w.crawl()
 			fresh := w.got
@@ -418,6 +418,67 @@ func TestAnotherSpellingIsTheSamePage(t *testing.T) {
 	w.page("/", "/A/")
 	w.crawl()
 	w.want("/:changed /A/", "/")
+}
+
+func TestTwinThatIsCutOffKeepsItsRecord(t *testing.T) {
+	w := newWorld(t)
+	w.cfg.LooseDedup = true
+	w.page("/", "/d")
+	w.route("/d", sitetest.Redirect(301, "/d/"))
+	w.page("/d/", "/behind")
+	w.page("/behind")
+	w.crawl()
+	first := w.got
+	w.cfg.MaxPages = 2
+	w.crawl()
+	w.want("/ /d /d/::budget /behind::budget", "")
+	w.cfg.MaxPages = 0
+	w.crawl()
+	w.want("/ /d /d/ /behind", "")
+	w.wantRecords(first)
+}
+
+// strip takes keys out of the last crawl's records of the given paths, or of all.
+func (w *world) strip(keys string, paths ...string) {
+	var data []byte
+	for path, r := range w.got {
+		line, err := json.Marshal(r)
+		w.must(err)
+		var fields map[string]json.RawMessage
+		w.must(json.Unmarshal(line, &fields))
+		for key := range strings.FieldsSeq(keys) {
+			if len(paths) == 0 || slices.Contains(paths, path) {
+				delete(fields, key)
+			}
+		}
+		line, err = json.Marshal(fields)
+		w.must(err)
+		data = append(append(data, line...), '\n')
+	}
+	w.must(os.WriteFile(w.last, data, 0o600))
+}
+
+func TestStrippedLinksMakeNothingGone(t *testing.T) {
+	w := chain(t)
+	first := w.got
+	for _, keys := range []string{"links", "links referrer depth content_type"} {
+		w.strip(keys)
+		w.crawl()
+		w.want("/ /a /b /c", "/ /a /b /c")
+		w.wantRecords(first)
+	}
+
+	w.strip("links", "/a")
+	w.route("/a", sitetest.Status(500))
+	for range 2 {
+		w.crawl()
+		w.want("/ /a /b::unreached /c", "/c")
+	}
+	w.page("/a", "/b")
+	w.crawl()
+	w.want("/ /a /b /c", "/a /b /c")
+	w.crawl()
+	w.want("/ /a /b /c", "")
 }
 
 func TestEarlierFile(t *testing.T) {
