@@ -14,6 +14,7 @@ import (
 
 	"github.com/pipecrawl/pipecrawl"
 	"github.com/pipecrawl/pipecrawl/internal/plain"
+	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/stage/frontier"
 )
 
@@ -64,7 +65,7 @@ func Ending(s pipecrawl.Stats) string {
 		if s.Closed > 0 {
 			return fmt.Sprintf("incomplete, as robots.txt was unavailable for %s", Count(s.Closed, "URL"))
 		}
-		if n := s.Skips["budget"]; n > 0 {
+		if n := s.Skips[stage.SkipBudget]; n > 0 {
 			return fmt.Sprintf("cut short by --max-pages-per-host, with %s left", Count(n, "URL"))
 		}
 		return "complete"
