@@ -79,6 +79,9 @@ func (f *folder) serve(req *http.Request) (*http.Response, error) {
 		return respond(http.StatusMethodNotAllowed), nil
 	}
 	urlPath := req.URL.RawPath
+	if m := f.openPage(req); m.file != nil {
+		return f.serveFile(req, m)
+	}
 	m, err := locate(f.files, urlPath[len(f.dir):])
 	switch {
 	case err != nil:
@@ -98,6 +101,17 @@ func (f *folder) serve(req *http.Request) (*http.Response, error) {
 	return f.serveFile(req, m)
 }
 
+// openPage is a short cut for most of a crawl's requests: those for the whole
+// of an HTML file in a [Dir], by its own name.
+func (f *folder) openPage(req *http.Request) (m match) {
+	dir, ok := f.files.(*Dir)
+	if ok && req.Method == http.MethodGet && req.Header.Get("If-None-Match") == "" && strings.HasSuffix(req.URL.RawPath, ".html") {
+		m.name = fileName(req.URL.RawPath[len(f.dir):])
+		m.file, m.info = dir.openRegular(m.name)
+	}
+	return m
+}
+
 func (f *folder) serveFile(req *http.Request, m match) (*http.Response, error) {
 	resp := respond(http.StatusOK)
 	// Without a time there is no validator: size alone would hide most edits.
@@ -115,13 +129,16 @@ func (f *folder) serveFile(req *http.Request, m match) (*http.Response, error) {
 	resp.ContentLength = m.info.Size()
 	resp.Header.Set("Content-Length", strconv.FormatInt(resp.ContentLength, 10))
 	resp.Header.Set("Content-Type", contentType(m.name))
-	if req.Method == http.MethodGet {
-		file, err := f.files.Open(m.name)
-		if err != nil {
+	if req.Method != http.MethodGet {
+		return resp, nil
+	}
+	if m.file == nil {
+		var err error
+		if m.file, err = f.files.Open(m.name); err != nil {
 			return nil, unreadable(m.name, err)
 		}
-		resp.Body = fileBody{file, m.name}
 	}
+	resp.Body = fileBody{m.file, m.name}
 	return resp, nil
 }
 
@@ -129,12 +146,15 @@ func (f *folder) serveFile(req *http.Request, m match) (*http.Response, error) {
 type match struct {
 	name  string
 	info  fs.FileInfo
-	index bool // it is the index page of the directory that the path names
+	index bool    // it is the index page of the directory that the path names
+	file  fs.File // if it is open already
 }
+
+func fileName(urlPath string) string { return path.Clean("./" + unescape(urlPath)) }
 
 // locate finds a regular file without opening any, since opening a FIFO blocks.
 func locate(fsys fs.FS, urlPath string) (match, error) {
-	name := path.Clean("./" + unescape(urlPath))
+	name := fileName(urlPath)
 	if !fs.ValidPath(name) {
 		return match{}, nil
 	}
@@ -146,7 +166,7 @@ func locate(fsys fs.FS, urlPath string) (match, error) {
 		candidate := strings.TrimPrefix(name+suffix, "./")
 		info, err := fs.Stat(fsys, candidate)
 		if err == nil && info.Mode().IsRegular() {
-			return match{candidate, info, strings.HasPrefix(suffix, "/")}, nil
+			return match{name: candidate, info: info, index: strings.HasPrefix(suffix, "/")}, nil
 		}
 		// A bad name, a dangling link and a link out of the folder fail in many
 		// ways, which all mean that there is no such file. These do not.
