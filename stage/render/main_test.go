@@ -47,7 +47,7 @@ func start(t *testing.T, o Options) *Stage {
 func (s *Stage) with(t *testing.T, change func(*Options)) *Stage {
 	other := &Stage{opts: s.opts, idle: s.idle}
 	change(&other.opts)
-	other.network, s.idle = newNetwork(other.opts.PerHost, other.opts.MaxBody), nil
+	other.network, s.idle = newNetwork(other.opts), nil
 	t.Cleanup(func() { s.idle = other.idle })
 	return other
 }

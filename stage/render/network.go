@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -27,13 +28,18 @@ type response struct {
 // A network is what the requests of all pages have in common.
 type network struct {
 	maxBody int64
+	delay   time.Duration
 	hosts   *gates[string]
+	resting *gates[string]   // a host's is shut for the delay after each request's start
 	loading *gates[cacheKey] // so that pages which need the same file wait for one request
 	cache   *cache
 }
 
-func newNetwork(perHost int, maxBody int64) *network {
-	return &network{maxBody: maxBody, hosts: newGates[string](perHost), loading: newGates[cacheKey](1), cache: newCache(cacheBytes)}
+func newNetwork(o Options) *network {
+	return &network{
+		maxBody: o.MaxBody, delay: o.Delay, cache: newCache(cacheBytes),
+		hosts: newGates[string](o.PerHost), resting: newGates[string](1), loading: newGates[cacheKey](1),
+	}
 }
 
 // A client makes the requests of one page.
@@ -106,11 +112,19 @@ func (c *client) send(req *http.Request) (*response, error) {
 		return nil, err
 	}
 	defer c.slots.Release(1)
-	leave, err := c.hosts.enter(req.Context(), urlx.Host(req.URL.String()))
+	host := urlx.Host(req.URL.String())
+	leave, err := c.hosts.enter(req.Context(), host)
 	if err != nil {
 		return nil, err
 	}
 	defer leave()
+	if c.delay > 0 {
+		rested, err := c.resting.enter(req.Context(), host)
+		if err != nil {
+			return nil, err
+		}
+		time.AfterFunc(c.delay, rested)
+	}
 
 	resp, err := c.transport.RoundTrip(req)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/fstest"
 	"time"
@@ -78,6 +79,22 @@ func TestRequests(t *testing.T) {
 		same(t, "requests for app.js, fresh.js and data", []int{len(site.Times("/app.js")), len(site.Times("/fresh.js")), len(site.Times("/data?1"))}, []int{1, 2, 2})
 		if site.Peak() > 2 {
 			t.Errorf("%d requests at once", site.Peak())
+		}
+	})
+
+	t.Run("keep the delay", func(t *testing.T) {
+		const delay = 200 * time.Millisecond
+		var last atomic.Int64
+		site := sitetest.Serve(t, sitetest.Routes{
+			"/":      running(`fetch('/first').then(() => Promise.all([1, 2, 3].map(n => fetch('/data?' + n)))).then(() => add('/done'))`),
+			"/first": sitetest.Text(""),
+			"*":      func(http.ResponseWriter, *http.Request) { last.Store(time.Now().UnixNano()) },
+		})
+		paced := s.with(t, func(o *Options) { o.WaitFor, o.Delay = "a", delay })
+		wantLinks(t, crawl(t, paced, seeds(site, "/"))[0], "/done")
+		// The three start after the first has been answered, however late that is.
+		if took := time.Unix(0, last.Load()).Sub(site.Times("/first")[0]); took < 2*delay {
+			t.Errorf("three requests came within %v", took)
 		}
 	})
 
