@@ -4,7 +4,6 @@ package pagetest
 import (
 	"context"
 	"os"
-	"os/exec"
 	"testing"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/pipecrawl/pipecrawl/internal/sitetest"
+	"github.com/pipecrawl/pipecrawl/stage/render"
 )
 
 // Markup is text that, if it were taken for HTML, would make an element with
@@ -28,9 +28,9 @@ type Tab struct {
 // the page throws an exception or breaks its Content-Security-Policy.
 func Open(t *testing.T, url string) *Tab {
 	t.Helper()
-	path, err := exec.LookPath("chromium")
+	path, err := render.Find("")
 	if err != nil {
-		sitetest.Missing(t, "chromium")
+		sitetest.Missing(t, "Chromium")
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 	t.Cleanup(cancel)
