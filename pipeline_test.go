@@ -90,7 +90,7 @@ func TestStageFails(t *testing.T) {
 	for want, do := range map[string]func(*stage.Page) error{
 		"step mine: my error":                               func(*stage.Page) error { return mine },
 		"step mine: panic: oops":                            func(*stage.Page) error { panic("oops") },
-		"step emit: json: unsupported type: chan struct {}": func(p *stage.Page) error { p.Set("x", make(chan struct{})); return nil },
+		"step emit: json: unsupported type: chan struct {}": func(p *stage.Page) error { p.Set("x", make(chan struct{})); return nil }, //nolint:unparam // the table sets its type
 	} {
 		var told []string
 		cfg := tree(5)
