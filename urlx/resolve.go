@@ -22,7 +22,7 @@ type Base struct {
 	// root fail with ErrAboveRoot. Browsers stop at the root.
 	SkipAboveRoot bool
 
-	url string // with no fragment
+	url string // with no fragment, if it is http(s)
 
 	// Prefixes of url, set only if it is http(s). Each ends after the part that it is named for.
 	scheme, authority, directory, path string
@@ -32,8 +32,9 @@ type Base struct {
 
 // NewBase returns the Base for a serialised URL.
 func NewBase(url string) Base {
-	b := Base{url: before(url, '#')}
+	b := Base{url: url} // without its fragment, an opaque path could end in a space and lose that
 	if _, _, end := authority(b.url); IsHTTP(b.url) && strings.HasPrefix(b.url[end:], "/") {
+		b.url = before(url, '#')
 		b.scheme, b.authority, b.path = before(b.url, ':'), b.url[:end], before(b.url, '?')
 		b.directory = directory(b.path)
 	}

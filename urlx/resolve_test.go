@@ -69,7 +69,7 @@ func mustParse(t *testing.T, s string) string {
 
 var bases = []string{
 	"http://a.test/", "https://a.test/b/c/d.html?q=/x#f", "http://u:p@a.test:8080/b//c/?", "https://[::1]/%2F/a",
-	"ftp://a.test/b/c", "file:///C:/b/c", "mailto:a@b.test?x", "app://a/b/c", "",
+	"ftp://a.test/b/c", "file:///C:/b/c", "mailto:a@b.test?x", "app://a/b/c", "app:a #f", "",
 }
 
 // checkShortcut compares Resolve with the full parser. base is serialised, or empty.
