@@ -37,6 +37,10 @@ A check that saw nothing, or was cut short, gives exit code 1.`,
 	f := new(checkFlags)
 	features := []feature{f, new(seedFlags), new(reachFlags), new(paceFlags), new(identityFlags), new(urlFlags), new(renderFlags), new(watchFlags)}
 	crawlCommand(a, cmd, features, f.run)
+	lacks(cmd, "it holds all links and anchors in one process's memory, so it can be neither resumed nor shared", "state", "crawl")
+	lacks(cmd, "a link can break while its page stays the same; to fail only on new problems, use --baseline", "since")
+	lacks(cmd, "it does not download all that it checks; archive the site with a crawl, pipecrawl SEED --warc FILE", "warc")
+	lacks(cmd, "it writes problems, not records; pipe --format json to a program, or crawl with pipecrawl SEED", "exec", "with", "select", "content", "skips")
 
 	flags := cmd.Flags()
 	flags.Lookup("assets").Hidden, flags.Lookup("dedup").Hidden = true, true
@@ -61,9 +65,9 @@ func (f *checkFlags) define(cmd *cobra.Command, _ *pipecrawl.Config) {
 	flagGroup(cmd, "Check", func(fs *pflag.FlagSet) {
 		fs.BoolVar(&f.options.Offline, "offline", false, "leave other sites alone; for a folder, make no request at all")
 		fs.Var(&f.anchors, "anchors", "where to check anchors: all, internal or none")
-		fs.Var(&f.options.Accept, "accept", "take statuses for good, such as 403,429 or 5xx")
-		fs.Var(&f.failOn, "fail-on", "broken, internal (broken on the site itself), unverified (too) or none")
-		fs.StringVar(&f.baseline, "baseline", "", "fail only on problems that an earlier JSON result in `FILE` lacks")
+		fs.Var(&f.options.Accept, "accept", "count these statuses as good, such as 403,429 or 5xx")
+		fs.Var(&f.failOn, "fail-on", "links that fail the check: broken, internal (broken on the site itself), unverified (and broken) or none")
+		fs.StringVar(&f.baseline, "baseline", "", "do not fail on the problems in `FILE`, an earlier JSON result")
 		fs.Var(&f.format, "format", "text, json, junit or github")
 		fs.Var(number{&f.referrers, 0}, "referrers", "links to show for each problem, in text and github; 0 is all")
 		fs.StringVarP(&f.output, "output", "o", "", "write the result to `FILE`, not stdout")

@@ -43,6 +43,7 @@ type crawl struct {
 	reads      []string // files, which no output may overwrite
 	writes     []string
 	outputPath string
+	stateDir   string
 	toStdout   bool // records go to stdout as the crawl runs
 	quiet      bool
 	metrics    string

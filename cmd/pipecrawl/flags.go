@@ -30,13 +30,13 @@ func (f *reachFlags) define(cmd *cobra.Command, cfg *pipecrawl.Config) {
 	f.scope, f.depth = oneOf("host", "domain", "path", "any"), -1
 	flagGroup(cmd, "Reach", func(fs *pflag.FlagSet) {
 		fs.Var(&f.scope, "scope", "how far from a seed to go: host, domain, path or any")
-		fs.StringArrayVar(&cfg.Prefixes, "prefix", nil, "stay under this directory's `URL` instead; repeatable")
+		fs.StringArrayVar(&cfg.Prefixes, "prefix", nil, "stay under the directory at `URL`, in place of --scope; repeatable")
 		fs.Var((*patterns)(&cfg.Include), "include", "follow only URLs that match a regular expression; repeatable")
-		fs.Var((*patterns)(&cfg.Exclude), "exclude", "follow no URL that matches a regular expression; repeatable")
+		fs.Var((*patterns)(&cfg.Exclude), "exclude", "skip URLs that match a regular expression; repeatable")
 		fs.VarP(number{&f.depth, 0}, "max-depth", "d", "go at most N links from a seed; 0 is the seeds alone")
 		fs.VarP(number{&cfg.MaxPages, 1}, "max-pages", "n", "request at most N pages")
 		fs.Var(number{&cfg.MaxPagesPerHost, 1}, "max-pages-per-host", "request at most N pages of each host")
-		fs.Var(duration{&cfg.MaxTime, time.Millisecond}, "max-time", "stop after so long, such as 10m")
+		fs.Var(duration{&cfg.MaxTime, time.Millisecond}, "max-time", "stop after this time, such as 10m")
 		fs.BoolVar(&cfg.Assets, "assets", false, "follow images, scripts, styles and media too")
 		fs.BoolVar(&cfg.Sitemaps, "sitemaps", false, "find pages in the sites' sitemaps too")
 	})
@@ -55,13 +55,13 @@ func (f *paceFlags) define(cmd *cobra.Command, cfg *pipecrawl.Config) {
 	cfg.Concurrency, cfg.PerHost, cfg.Retries = pipecrawl.DefaultConcurrency, pipecrawl.DefaultPerHost, new(pipecrawl.DefaultRetries)
 	cfg.Timeout, cfg.MaxBody = stage.DefaultTimeout, stage.DefaultMaxBody
 	flagGroup(cmd, "Pace", func(fs *pflag.FlagSet) {
-		fs.VarP(number{&cfg.Concurrency, 1}, "concurrency", "c", "requests at once")
-		fs.Var(number{&cfg.PerHost, 1}, "per-host", "requests at once to one host")
-		fs.Var(duration{&cfg.Delay, 0}, "delay", "least time between two requests to one host, such as 500ms")
-		fs.Var(duration{&cfg.Timeout, time.Millisecond}, "timeout", "most time for one request and its body")
-		fs.Var(number{cfg.Retries, 0}, "retries", "further tries after a timeout, a reset, a 429 or a 5xx")
-		fs.Var((*size)(&cfg.MaxBody), "max-body", "most of a body to read, after decompression")
-		fs.StringSliceVar(&f.workers, "workers", nil, "workers of a stage, as `STAGE=N`; repeatable")
+		fs.VarP(number{&cfg.Concurrency, 1}, "concurrency", "c", "make at most N requests at once")
+		fs.Var(number{&cfg.PerHost, 1}, "per-host", "make at most N requests at once to a host")
+		fs.Var(duration{&cfg.Delay, 0}, "delay", "wait between requests to a host, such as 500ms")
+		fs.Var(duration{&cfg.Timeout, time.Millisecond}, "timeout", "give up on a request and its body after this time")
+		fs.Var(number{cfg.Retries, 0}, "retries", "try again N times after a timeout, reset, 429 or 5xx")
+		fs.Var((*size)(&cfg.MaxBody), "max-body", "cut a body at this size, once decompressed")
+		fs.StringSliceVar(&f.workers, "workers", nil, "run a stage with N workers, as `STAGE=N`, such as parse=4; repeatable")
 	})
 }
 
@@ -85,10 +85,10 @@ type identityFlags struct {
 
 func (f *identityFlags) define(cmd *cobra.Command, cfg *pipecrawl.Config) {
 	flagGroup(cmd, "Identity", func(fs *pflag.FlagSet) {
-		fs.StringVar(&cfg.UserAgent, "user-agent", pipecrawl.DefaultUserAgent, "the `NAME` to crawl under, in robots.txt too")
+		fs.StringVar(&cfg.UserAgent, "user-agent", pipecrawl.DefaultUserAgent, "crawl under `NAME`, in robots.txt too")
 		fs.StringArrayVarP(&f.headers, "header", "H", nil, "send `'NAME: VALUE'` to the seeds' origins only; repeatable")
 		fs.StringVar(&f.cookies, "cookies", "", "start with the cookies in a Netscape cookies.txt `FILE`")
-		fs.StringVar(&f.proxy, "proxy", "", "an http://, https://, socks5:// or socks5h:// proxy's `URL`")
+		fs.StringVar(&f.proxy, "proxy", "", "use the proxy at `URL`: http, https, socks5 or socks5h")
 		fs.BoolVar(&cfg.IgnoreRobots, "ignore-robots", false, "ignore robots.txt and nofollow, on a site of your own")
 		fs.BoolVar(&f.insecure, "insecure", false, "do not verify TLS certificates")
 		fs.BoolVar(&cfg.AllowPrivate, "allow-private", false, "let public pages and folders lead to private addresses")
@@ -141,7 +141,7 @@ type urlFlags struct{ dedup, aboveRoot choice }
 func (f *urlFlags) define(cmd *cobra.Command, cfg *pipecrawl.Config) {
 	f.dedup = oneOf("exact", "loose")
 	flagGroup(cmd, "URLs", func(fs *pflag.FlagSet) {
-		fs.Var(&f.dedup, "dedup", "exact, or loose to ignore scheme, case and a trailing slash")
+		fs.Var(&f.dedup, "dedup", "exact, or loose: ignore scheme, case and a final slash")
 		fs.StringSliceVar(&cfg.DropParams, "drop-param", nil, "remove query parameters that match a `GLOB`, such as 'utm_*'")
 		defineAboveRoot(fs, &f.aboveRoot)
 	})
@@ -149,7 +149,7 @@ func (f *urlFlags) define(cmd *cobra.Command, cfg *pipecrawl.Config) {
 
 func defineAboveRoot(fs *pflag.FlagSet, value *choice) {
 	*value = oneOf("clamp", "skip")
-	fs.Var(value, "above-root", `clamp a link whose ".." climbs above the root, or skip it`)
+	fs.Var(value, "above-root", `clamp or skip a link whose ".." climbs above the root`)
 }
 
 func (f *urlFlags) apply(c *crawl) error {

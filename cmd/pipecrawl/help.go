@@ -16,6 +16,8 @@ import (
 
 const (
 	groupAnnotation = "group"
+	// lacksAnnotation, with a flag's name after it, says why a command lacks that flag of a crawl.
+	lacksAnnotation = "lacks "
 	helpWidth       = 100
 )
 
@@ -58,6 +60,9 @@ func usage(cmd *cobra.Command) error {
 		}
 		groups[i].AddFlag(f)
 	})
+	// A command's own groups, which are not in this list, come first.
+	order := []string{"Seeds", "Output", "Reach", "Content", "State", "Pace", "Identity", "Rendering", "URLs", "Watching", "Other"}
+	slices.SortStableFunc(groups, func(a, b *pflag.FlagSet) int { return slices.Index(order, a.Name()) - slices.Index(order, b.Name()) })
 	for _, group := range groups {
 		fmt.Fprintf(&b, "\n%s:\n%s", group.Name(), group.FlagUsagesWrapped(helpWidth))
 	}
@@ -68,7 +73,22 @@ func usage(cmd *cobra.Command) error {
 	return err
 }
 
+// lacks gives the reason why cmd takes none of these flags of a crawl.
+func lacks(cmd *cobra.Command, why string, flags ...string) {
+	if cmd.Annotations == nil {
+		cmd.Annotations = map[string]string{}
+	}
+	for _, flag := range flags {
+		cmd.Annotations[lacksAnnotation+flag] = why
+	}
+}
+
 func flagError(cmd *cobra.Command, err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		if why := cmd.Annotations[lacksAnnotation+unknown.GetSpecifiedName()]; why != "" {
+			return usagef("%s takes no --%s: %s", cmd.Name(), unknown.GetSpecifiedName(), why)
+		}
+	}
 	return usagef("%w; see %s --help", err, cmd.CommandPath())
 }
 

@@ -25,6 +25,8 @@ func linksCommand(a *app) *cobra.Command {
 	flagGroup(cmd, "Links", func(fs *pflag.FlagSet) {
 		fs.BoolVarP(&recursive, "recursive", "r", false, "crawl the site, and print the links of every page")
 	})
+	lacks(cmd, "it prints bare URLs to stdout; a crawl, pipecrawl SEED, takes that flag and has the links in its records",
+		"output", "state", "crawl", "since", "warc", "exec", "with", "select", "content", "skips")
 	features := []feature{new(seedFlags), new(reachFlags), new(paceFlags), new(identityFlags), new(urlFlags), new(renderFlags), new(watchFlags)}
 	return crawlCommand(a, cmd, features, func(c *crawl) error {
 		c.outputs, c.toStdout = append(c.outputs, frontier.NewStream(c.Stdout, newLinks())), true

@@ -26,8 +26,8 @@ type renderFlags struct {
 func (f *renderFlags) define(cmd *cobra.Command, _ *pipecrawl.Config) {
 	flagGroup(cmd, "Rendering", func(fs *pflag.FlagSet) {
 		fs.BoolVar(&f.on, "render", false, "run pages' scripts in headless Chromium, and read the DOM")
-		fs.StringVar(&f.WaitFor, "wait-for", "", "take a page when this `CSS` selector matches, not when it is quiet")
-		fs.StringVar(&f.Browser, "browser", "", "the `PATH` of Chromium or Chrome")
+		fs.StringVar(&f.WaitFor, "wait-for", "", "wait until this `CSS` selector matches, not until the page is idle")
+		fs.StringVar(&f.Browser, "browser", "", "use the Chromium or Chrome at `PATH`")
 	})
 }
 

@@ -99,7 +99,7 @@ func TestUpdateKilledAtRandom(t *testing.T) {
 	for _, withState := range []bool{true, false} {
 		c := newKeptCrawl(t, site.URL, "--exclude", "/19.$")
 		if !withState {
-			c.args = append(c.args, "--state", "")
+			c.args = slices.DeleteFunc(c.args, func(arg string) bool { return arg == "--state" || arg == c.state })
 		}
 		if err := os.WriteFile(c.output, earlier, 0o600); err != nil {
 			t.Fatal(err)

@@ -35,8 +35,9 @@ list on stdin. The crawl stays on the seeds' sites and obeys robots.txt.`,
 		c.summarize(err)
 		return err
 	})
-	cmd.AddCommand(linksCommand(a), checkCommand(a), reportCommand(a), uiCommand(a), robotsCommand(a), resolveCommand(a))
-	cmd.AddCommand(stateCommands(a)...)
+	cobra.EnableCommandSorting = false
+	cmd.AddCommand(checkCommand(a), linksCommand(a), reportCommand(a), uiCommand(a),
+		statusCommand(a), exportCommand(a), robotsCommand(a), resolveCommand(a))
 	cmd.SetOut(a.Stdout)
 	cmd.SetErr(a.Stderr)
 	cmd.SetVersionTemplate("pipecrawl {{.Version}}\n")

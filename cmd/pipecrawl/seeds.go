@@ -37,8 +37,8 @@ type folder struct {
 
 func (f *seedFlags) define(cmd *cobra.Command, _ *pipecrawl.Config) {
 	flagGroup(cmd, "Seeds", func(fs *pflag.FlagSet) {
-		fs.StringArrayVarP(&f.lists, "input", "i", nil, "read seeds from `FILE`: one a line, or an earlier crawl")
-		fs.StringVar(&f.baseURL, "base-url", "", "the `URL` that a folder is served at (default "+defaultBaseURL+")")
+		fs.StringArrayVarP(&f.lists, "input", "i", nil, "read seeds from `FILE`: a URL on each line, or an earlier crawl's records")
+		fs.StringVar(&f.baseURL, "base-url", "", "crawl a folder as if served at `URL` (default "+defaultBaseURL+")")
 	})
 }
 

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -33,7 +36,9 @@ func (f *sinceFlags) apply(c *crawl) error {
 	}
 	c.edits = append(c.edits, func(p *pipecrawl.Pipeline) error {
 		s, err := f.open(c)
-		if err != nil {
+		if _, missing := os.Stat(f.path); err != nil && errors.Is(missing, fs.ErrNotExist) {
+			return fmt.Errorf("--since %s: no such file; make it with a first crawl that has -o %[1]s and no --since", f.path)
+		} else if err != nil {
 			return fmt.Errorf("--since: %w", err)
 		}
 		c.closers = append(c.closers, s) // in case the pipeline never runs
@@ -48,7 +53,7 @@ func (f *sinceFlags) open(c *crawl) (s *since.Stage, err error) {
 		return since.Open(f.path, since.Options{Normalizer: normalizer, Output: c.outputPath})
 	}
 	var outputs []frontier.Output
-	s, outputs, err = since.Update(f.path, c.cmd.Flag("state").Value.String(), normalizer)
+	s, outputs, err = since.Update(f.path, c.stateDir, normalizer)
 	c.outputs = slices.Replace(c.outputs, 0, 1, outputs...) // the first is --output's
 	return s, err
 }

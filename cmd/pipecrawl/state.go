@@ -19,11 +19,14 @@ import (
 	"github.com/pipecrawl/pipecrawl/stage/frontier/postgres"
 )
 
-type stateFlags struct{ where, name string }
+type stateFlags struct {
+	given       []string
+	where, name string // shared sets where
+}
 
 func (f *stateFlags) define(cmd *cobra.Command, _ *pipecrawl.Config) {
 	flagGroup(cmd, "State", func(fs *pflag.FlagSet) {
-		fs.StringVar(&f.where, "state", "", "`WHERE` the crawl is kept: a folder, or a postgres:// URL to share it")
+		fs.StringArrayVar(&f.given, "state", nil, "`WHERE` the crawl is kept: a folder to resume it, or a postgres:// URL to share it")
 		fs.StringVar(&f.name, "crawl", "", "the crawl's `NAME`, to keep several in one database")
 	})
 }
@@ -31,7 +34,14 @@ func (f *stateFlags) define(cmd *cobra.Command, _ *pipecrawl.Config) {
 // shared reports whether the state is in PostgreSQL. Its errors do not repeat
 // the flag, which may hold a password.
 func (f *stateFlags) shared() (bool, error) {
+	if len(f.given) > 0 {
+		f.where = f.given[0]
+	}
 	switch {
+	case len(f.given) > 1:
+		return false, usagef("--state can be given once: a crawl is kept either in one folder or in PostgreSQL")
+	case len(f.given) == 1 && f.where == "":
+		return false, usagef("--state is empty; name a folder, or a postgres:// URL")
 	case strings.HasPrefix(f.where, "postgres://"), strings.HasPrefix(f.where, "postgresql://"):
 		return true, nil
 	case strings.Contains(f.where, "://"), strings.HasPrefix(f.where, "postgres:"), strings.Contains(f.where, "password="):
@@ -49,6 +59,7 @@ func (f *stateFlags) apply(c *crawl) error {
 	}
 	c.seedless = true
 	if !shared {
+		c.stateDir = f.where
 		c.openStore = func() (store, error) { return disk.Open(f.where) }
 		return nil
 	}
@@ -68,10 +79,6 @@ func (f *stateFlags) apply(c *crawl) error {
 		return s, err
 	}
 	return nil
-}
-
-func stateCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{statusCommand(a), exportCommand(a)}
 }
 
 func exportCommand(a *app) *cobra.Command {
@@ -111,13 +118,17 @@ func statusCommand(a *app) *cobra.Command {
 	var state stateFlags
 	cmd := &cobra.Command{
 		Use:     "status --state WHERE [flags]",
-		Short:   "Show the progress, workers and busiest hosts of a kept crawl",
+		Short:   "Show the progress of a crawl that has --state",
 		Example: "  pipecrawl status --state crawl.state",
 		Args:    needArgs(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			status, err := state.status(cmd)
+			shared, err := state.shared()
+			if err != nil {
+				return err
+			}
+			status, err := state.status(cmd, shared)
 			if err == nil {
-				_, err = io.WriteString(a.Stdout, describe(status))
+				_, err = io.WriteString(a.Stdout, describe(status, shared))
 			}
 			return err
 		},
@@ -126,10 +137,8 @@ func statusCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (f *stateFlags) status(cmd *cobra.Command) (frontier.Status, error) {
-	switch shared, err := f.shared(); {
-	case err != nil:
-		return frontier.Status{}, err
+func (f *stateFlags) status(cmd *cobra.Command, shared bool) (frontier.Status, error) {
+	switch {
 	case f.where == "":
 		return frontier.Status{}, usagef("usage: %s", cmd.UseLine())
 	case !shared:
@@ -143,7 +152,8 @@ func (f *stateFlags) status(cmd *cobra.Command) (frontier.Status, error) {
 	return status, errors.Join(err, reader.Close())
 }
 
-func describe(s frontier.Status) string {
+// describe names workers only for a shared crawl: a folder does not know of any.
+func describe(s frontier.Status, shared bool) string {
 	comma := func(n int) string { return humanize.Comma(int64(n)) }
 	workers := []string{"", watch.Count(len(s.Workers), "worker") + " running"}
 	for _, w := range s.Workers {
@@ -154,6 +164,9 @@ func describe(s frontier.Status) string {
 	for _, h := range s.Hosts {
 		hosts = append(hosts, fmt.Sprintf("  %s\t%s\t%s", plain.Line(h.Name), comma(h.Queued), comma(h.Pages)))
 	}
-	return fmt.Sprintf("%s done, %s queued\n", watch.Count(s.TotalPages(), "page"), comma(s.TotalQueued())) +
-		watch.Tallies(s.Counts) + watch.Table(workers) + watch.Table(hosts)
+	text := fmt.Sprintf("%s done, %s queued\n", watch.Count(s.TotalPages(), "page"), comma(s.TotalQueued())) + watch.Tallies(s.Counts)
+	if shared {
+		text += watch.Table(workers)
+	}
+	return text + watch.Table(hosts)
 }
