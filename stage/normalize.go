@@ -80,11 +80,15 @@ func (s Normalize) normalize(p *Page, l *Link) {
 	if l.Tag == TagRedirect && (isTwin(p.URL) || slices.ContainsFunc(p.Chain.Via, isTwin)) {
 		// The server tells apart two URLs that the key does not, such as /d
 		// and /d/. The target needs a key of its own, or it would pass for done.
-		l.key = urlx.KeyOf("twin " + l.URL)
+		l.key = TwinKey(l.URL)
 		return
 	}
 	l.URL, l.resolved = clean, clean
 }
+
+// TwinKey returns the key of a URL that a redirect leads to from another with
+// the same ordinary key.
+func TwinKey(url string) urlx.Key { return urlx.KeyOf("twin " + url) }
 
 // Normalized reports whether no link has been added or changed since the
 // normalize step.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
@@ -45,8 +44,7 @@ func (s *Scope) Process(_ context.Context, p *Page) error {
 func (s *Scope) judgeStandIn(p *Page, l *Link) (Reason, string) {
 	lenient := *s
 	lenient.Include = nil
-	site := func(url string) string { return strings.TrimPrefix(urlx.Host(url), "www.") }
-	if s.Sites != nil && site(l.URL) == site(p.URL) && (l.Tag == TagSitemap || !s.Sites.Contains(p.URL)) {
+	if s.Sites != nil && urlx.Site(l.URL) == urlx.Site(p.URL) && (l.Tag == TagSitemap || !s.Sites.Contains(p.URL)) {
 		lenient.Sites = nil
 	}
 	return lenient.Judge(l.URL, p.URL, p.LinkReach(l.URL))

@@ -76,6 +76,9 @@ func (s *Scope) Add(seed string) (grew bool) {
 	return !found && s.roots.add(hash)
 }
 
+// Site returns what the URLs of one site have in common: the [Host] without "www.".
+func Site(u string) string { return strings.TrimPrefix(Host(u), "www.") }
+
 // Contains reports whether u is in the scope.
 func (s *Scope) Contains(u string) bool {
 	if !IsHTTP(u) {
@@ -93,7 +96,7 @@ func (s *Scope) find(u string) (hash uint64, found bool) {
 	if s.mode == ScopeDomain {
 		return s.findDomain(Hostname(u))
 	}
-	hash = xxh3.HashStringSeed(strings.TrimPrefix(Host(u), "www."), s.salt)
+	hash = xxh3.HashStringSeed(Site(u), s.salt)
 	if found = s.roots.has(hash); found || s.mode != ScopePath {
 		return hash, found
 	}

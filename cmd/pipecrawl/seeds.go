@@ -16,6 +16,7 @@ import (
 
 	"github.com/pipecrawl/pipecrawl"
 	"github.com/pipecrawl/pipecrawl/internal/seedlist"
+	"github.com/pipecrawl/pipecrawl/internal/transport"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
@@ -98,7 +99,7 @@ func (f *seedFlags) mount(c *crawl, m folder) error {
 		if c.Folders == nil {
 			c.Folders = map[string]fs.FS{}
 		}
-		c.Folders[m.base] = root.FS()
+		c.Folders[m.base] = transport.NewDir(root)
 	}
 	c.folders = append(c.folders, m)
 	c.Seeds = append(c.Seeds, m.base+url.PathEscape(m.file))

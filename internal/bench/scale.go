@@ -94,6 +94,7 @@ func awkward(b *bench) {
 		{"a megabyte of `&amp;`", "entities", 200_000},
 		{"100,000 links that are not ASCII", "unicode", 100_000},
 		{"100,000 links in Shift_JIS", "legacy", 100_000},
+		{"50,000 URLs, as a sitemap", "sitemap", 50_000},
 		{"100,000 links, and a robots.txt of 500 KiB", "ruled", 100_000},
 	} {
 		at := func(n int) job {

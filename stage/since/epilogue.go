@@ -23,8 +23,6 @@ const SkipUnreached stage.Reason = "unreached"
 // crawl does not know either.
 type hostSet map[string]bool
 
-func site(url string) string { return strings.TrimPrefix(urlx.Host(url), "www.") }
-
 // note marks as blind the hosts of a page whose links are unknown. A page that
 // fails in every crawl counts only in the first, unless it is a way in.
 func (s *Stage) note(r *stage.Record) {
@@ -39,7 +37,7 @@ func (s *Stage) note(r *stage.Record) {
 func (hosts hostSet) add(urls ...string) {
 	for _, url := range urls {
 		if url != "" {
-			hosts[strings.Clone(site(url))] = true
+			hosts[strings.Clone(urlx.Site(url))] = true
 		}
 	}
 }
@@ -173,7 +171,7 @@ func (c *closing) write(yield func(stage.Record) bool) error {
 		} else if len(c.blind) > 0 {
 			if old, err := c.earlier.read(i); err != nil {
 				return err
-			} else if c.blind[site(old.URL)] {
+			} else if c.blind[urlx.Site(old.URL)] {
 				keep(i)
 			}
 		}

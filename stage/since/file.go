@@ -87,7 +87,7 @@ func (f *file) scan() error {
 		}
 		links.add(&head)
 		exact := urlx.KeyOf(head.URL)
-		at := spot{f.normalizer.Key(head.URL), urlx.KeyOf("twin " + head.URL), line.Offset, int32(len(line.Bytes)), int32(line.Number)}
+		at := spot{f.normalizer.Key(head.URL), stage.TwinKey(head.URL), line.Offset, int32(len(line.Bytes)), int32(line.Number)}
 		if i, ok := f.index[exact]; ok { // stdout may have had it twice
 			f.spots[i] = at
 			continue

@@ -83,10 +83,12 @@ func fan(r *http.Request) (text []byte) {
 }
 
 func awkward(r *http.Request) (text []byte) {
-	n, link := number(r, "n"), `<a href="/p/%06d.html">link</a>`
+	n, link, end := number(r, "n"), `<a href="/p/%06d.html">link</a>`, ""
 	switch r.PathValue("kind") {
 	case "entities":
 		return []byte(`<a href="?` + strings.Repeat("&amp;", n/2) + `">` + `</a><title>` + strings.Repeat("&amp;", n/2))
+	case "sitemap":
+		text, link, end = []byte(`<urlset>`), "<url><loc>http://"+r.Host+"/p/%06d.html</loc></url>", `</urlset>`
 	case "unicode":
 		text, link = []byte(`<meta charset=utf-8>`), `<a href="/статья/%d?問=é">link</a>`
 	case "legacy":
@@ -95,7 +97,7 @@ func awkward(r *http.Request) (text []byte) {
 	for i := range n {
 		text = fmt.Appendf(text, link, i)
 	}
-	return text
+	return append(text, end...)
 }
 
 // bomb is 4 GiB of spaces in 4 MiB of gzip members.
