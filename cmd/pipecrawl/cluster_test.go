@@ -14,14 +14,15 @@ import (
 
 	"github.com/pipecrawl/pipecrawl/internal/pgtest"
 	"github.com/pipecrawl/pipecrawl/internal/sitetest"
+	"github.com/pipecrawl/pipecrawl/stage/frontier/postgres"
 )
 
 const (
 	clusterHosts = 6
-	clusterPages = 40
-	crawlDelay   = 100 * time.Millisecond
+	clusterPages = 20
+	crawlDelay   = 300 * time.Millisecond
 	// The sites see a request a little after it was sent, and not always equally late.
-	jitter = 60 * time.Millisecond
+	jitter = 180 * time.Millisecond
 )
 
 // A cluster is a crawl in PostgreSQL, of sites that link to one another.
@@ -85,9 +86,11 @@ func (c *cluster) verify(args ...string) []string {
 	c.t.Helper()
 	for _, site := range c.sites {
 		times := site.Times()
-		for i := 1; i < len(times); i++ {
-			if gap := times[i].Sub(times[i-1]); gap < crawlDelay-jitter {
-				c.t.Errorf("%s was asked again after %v", site.URL, gap)
+		for i := range times {
+			for j := range i {
+				if took := times[i].Sub(times[j]); took < time.Duration(i-j)*crawlDelay-jitter {
+					c.t.Errorf("%s had %d more requests within %v", site.URL, i-j, took)
+				}
 			}
 		}
 		if site.Peak() > 1 {
@@ -147,7 +150,9 @@ func TestCluster(t *testing.T) {
 			frozen, other := c.worker(c.seeds()...), c.worker(c.seeds()...)
 			awaitWork(t, frozen, other)
 			frozen.signal(syscall.SIGSTOP)
-			eventually(t, "the takeover", func() bool { return strings.Count(other.stdout.String(), "\n") > clusterHosts*clusterPages/2+10 })
+			time.Sleep(postgres.DefaultLease)
+			before := strings.Count(other.stdout.String(), "\n")
+			eventually(t, "the takeover", func() bool { return strings.Count(other.stdout.String(), "\n") > before+5 })
 			frozen.signal(syscall.SIGCONT)
 			if printed := committed(frozen, other); !slices.Equal(printed, c.verify()) || !strings.Contains(frozen.stderr.String(), "taken over") {
 				t.Errorf("the workers printed %d records; the frozen one said:\n%s", len(printed), &frozen.stderr)
