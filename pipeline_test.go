@@ -116,6 +116,15 @@ func TestStageEndsTheRun(t *testing.T) {
 	equal(t, "pages, with those of a second run", len(r.pages)+len(crawl(t, cfg).pages), 20)
 }
 
+func TestResumingAFailedCrawlFails(t *testing.T) {
+	cfg := pipecrawl.Config{Seeds: []string{origin}, Transport: newWeb(Status(404)), Store: frontier.NewMemory()}
+	for _, want := range []string{"status 404", "use a new state"} {
+		if err := crawl(t, cfg).err; !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("error %v, want %q", err, want)
+		}
+	}
+}
+
 func TestEditingSteps(t *testing.T) {
 	cfg := tree(1)
 	cfg.Seeds = []string{origin + "/no"}

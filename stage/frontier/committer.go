@@ -19,6 +19,9 @@ const (
 	maxFound = 1 << 14 // entries that a batch takes before it is committed
 )
 
+// droppedOutcome is that of a page that a stage dropped before its request.
+const droppedOutcome = "dropped"
+
 // The committer takes pages out of the pipeline. It alone changes the store.
 type committer struct {
 	*Config
@@ -161,7 +164,7 @@ func (c *committer) finish(j *job) error {
 	case p.Error != nil:
 		done.Outcome = string(p.Error.Kind)
 	case p.Status == 0:
-		done.Outcome = "dropped"
+		done.Outcome = droppedOutcome
 	default:
 		done.Outcome = strconv.Itoa(p.Status)
 	}

@@ -75,7 +75,7 @@ func Open(ctx context.Context, cfg Config) (_ *Frontier, err error) {
 			return nil, err
 		}
 	}
-	f := &Frontier{scheduler: newScheduler(&cfg, &saved, counts.TotalPages()), tally: newTally(resumed)}
+	f := &Frontier{scheduler: newScheduler(&cfg, &saved, counts.TotalPages()), tally: newTally(counts)}
 	c := &committer{
 		Config: &cfg, scheduler: f.scheduler, tally: f.tally, held: map[urlx.Key][]*job{},
 		seeds: cfg.MoreSeeds, seeding: true, shared: saved.Shared, begun: resumed || saved.Shared,

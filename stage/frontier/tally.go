@@ -13,14 +13,31 @@ import (
 // A tally counts what the committer sees.
 type tally struct {
 	started time.Time
+	resumed bool
 
 	mu sync.Mutex
 	Stats
-	crawled  bool      // some page has answered well, or an earlier run has done one
+	crawled  bool      // some page has answered well, in any run
 	obstacle *Obstacle // the first thing that a seed ran into
 }
 
-func newTally(resumed bool) *tally { return &tally{started: time.Now(), crawled: resumed} }
+func newTally(earlier Counts) *tally {
+	return &tally{started: time.Now(), crawled: earlier.anyCrawled(), resumed: earlier.TotalPages() > 0}
+}
+
+// anyCrawled reports whether some page has got as far as a good answer.
+func (c Counts) anyCrawled() bool {
+	for outcome := range c.Pages {
+		switch stage.Kind(outcome) {
+		case stage.KindStage, stage.KindBody, stage.KindTooLarge, stage.KindTooManyLinks, droppedOutcome:
+			return true
+		}
+		if strings.HasPrefix(outcome, "2") {
+			return true
+		}
+	}
+	return false
+}
 
 // An Obstacle is the error of a run in which no seed could be crawled. It
 // describes what the first one ran into.
@@ -96,7 +113,7 @@ func (t *tally) add(j *job) {
 func (t *tally) share(counts Counts) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.crawled = t.crawled || counts.Pages["200"] > 0
+	t.crawled = t.crawled || counts.anyCrawled()
 }
 
 func (t *tally) finish(end End) {
@@ -111,8 +128,12 @@ func (f *Frontier) Obstacle() error {
 	t := f.tally
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.crawled || t.obstacle == nil || t.End == EndStopped {
-		return nil
+	switch {
+	case t.crawled || t.End == EndStopped:
+	case t.obstacle != nil:
+		return t.obstacle
+	case t.resumed && t.End == EndComplete && !f.committer.shared:
+		return &Obstacle{URL: "in an earlier run", Detail: "every page failed, and counts as done; to try again, use a new state"}
 	}
-	return t.obstacle
+	return nil
 }
