@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -154,7 +153,6 @@ func (f *stateFlags) status(cmd *cobra.Command, shared bool) (frontier.Status, e
 
 // describe names workers only for a shared crawl: a folder does not know of any.
 func describe(s frontier.Status, shared bool) string {
-	comma := func(n int) string { return humanize.Comma(int64(n)) }
 	workers := []string{"", watch.Count(len(s.Workers), "worker") + " running"}
 	for _, w := range s.Workers {
 		ago := max(time.Since(w.Seen), 0).Round(time.Second)
@@ -162,9 +160,9 @@ func describe(s frontier.Status, shared bool) string {
 	}
 	hosts := []string{"", "Busiest hosts\tqueued\tdone"}
 	for _, h := range s.Hosts {
-		hosts = append(hosts, fmt.Sprintf("  %s\t%s\t%s", plain.Line(h.Name), comma(h.Queued), comma(h.Pages)))
+		hosts = append(hosts, fmt.Sprintf("  %s\t%s\t%s", plain.Line(h.Name), watch.Comma(h.Queued), watch.Comma(h.Pages)))
 	}
-	text := fmt.Sprintf("%s done, %s queued\n", watch.Count(s.TotalPages(), "page"), comma(s.TotalQueued())) + watch.Tallies(s.Counts)
+	text := fmt.Sprintf("%s done, %s queued\n", watch.Count(s.TotalPages(), "page"), watch.Comma(s.TotalQueued())) + watch.Tallies(s.Counts)
 	if shared {
 		text += watch.Table(workers)
 	}

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/pipecrawl/pipecrawl/internal/plain"
 	"github.com/pipecrawl/pipecrawl/internal/watch"
 	"github.com/pipecrawl/pipecrawl/stage"
@@ -83,11 +81,11 @@ func (r Referrer) describe() string {
 // Summary returns the lines that end a check, without its Gaps.
 func (r *Result) Summary() string {
 	fresh := func(v Verdict) string {
-		return humanize.Comma(int64(r.count(func(p *Problem) bool { return p.Verdict == v && !p.Known })))
+		return watch.Comma(r.count(func(p *Problem) bool { return p.Verdict == v && !p.Known }))
 	}
 	s := fmt.Sprintf("%s: %s broken, %s unverified.\n", r.checked(), fresh(Broken), fresh(Unverified))
 	if known := r.count(func(p *Problem) bool { return p.Known }); known+r.Mended > 0 {
-		s += fmt.Sprintf("  baseline     %s still there, %s not found again\n", watch.Count(known, "problem"), humanize.Comma(int64(r.Mended)))
+		s += fmt.Sprintf("  baseline     %s still there, %s not found again\n", watch.Count(known, "problem"), watch.Comma(r.Mended))
 	}
 	var parts []string
 	for _, kind := range []struct {

@@ -18,18 +18,21 @@ import (
 	"github.com/pipecrawl/pipecrawl/stage/frontier"
 )
 
+// Comma returns a number with its thousands set apart.
+func Comma(n int) string { return humanize.Comma(int64(n)) }
+
 // Count returns a number with its noun, such as "1 page" or "1,200 pages".
 func Count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
-	return humanize.Comma(int64(n)) + " " + noun
+	return Comma(n) + " " + noun
 }
 
 // Progress returns the line that is shown while a crawl runs. rate is in pages a second.
 func Progress(s pipecrawl.Stats, rate float64) string {
-	line := fmt.Sprintf("%s done, %s queued, %s/s, %s", humanize.Comma(int64(s.TotalPages())),
-		humanize.Comma(int64(s.TotalQueued())), humanize.FtoaWithDigits(rate, 1), Count(s.Errors, "error"))
+	line := fmt.Sprintf("%s done, %s queued, %s/s, %s", Comma(s.TotalPages()),
+		Comma(s.TotalQueued()), humanize.FtoaWithDigits(rate, 1), Count(s.Errors, "error"))
 	if len(s.Requests) == 0 && len(s.Waits) > 0 && time.Until(s.Waits[0].Until) > time.Second {
 		w := s.Waits[0]
 		line += fmt.Sprintf("; %s waits %v (%s)", w.Host, time.Until(w.Until).Round(time.Second), w.Cause)
@@ -46,7 +49,7 @@ func Summary(s pipecrawl.Stats) string {
 	} else {
 		fmt.Fprintf(&b, "Crawled %s (%s) in %v", Count(s.Done, "page"), humanize.Bytes(uint64(s.Bytes)), round(s.Elapsed))
 		if earlier > 0 {
-			fmt.Fprintf(&b, ", %s in all", humanize.Comma(int64(s.TotalPages())))
+			fmt.Fprintf(&b, ", %s in all", Comma(s.TotalPages()))
 		}
 		fmt.Fprintf(&b, ": %s.\n", Ending(s))
 	}
@@ -87,14 +90,14 @@ func tally[K ~string](title string, counts map[K]int) string {
 	keys := slices.SortedFunc(maps.Keys(counts), func(a, b K) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
 	var parts []string
 	for _, k := range keys {
-		parts = append(parts, fmt.Sprintf("%s: %s", plain.Line(string(k)), humanize.Comma(int64(counts[k]))))
+		parts = append(parts, fmt.Sprintf("%s: %s", plain.Line(string(k)), Comma(counts[k])))
 	}
 	return fmt.Sprintf("  %-8s %s\n", title, strings.Join(parts, "   "))
 }
 
 // Waiting describes what a running crawl is waiting for.
 func Waiting(s pipecrawl.Stats) string {
-	rows := []string{fmt.Sprintf("After %v: %s done, %s queued", round(s.Elapsed), Count(s.TotalPages(), "page"), humanize.Comma(int64(s.TotalQueued())))}
+	rows := []string{fmt.Sprintf("After %v: %s done, %s queued", round(s.Elapsed), Count(s.TotalPages(), "page"), Comma(s.TotalQueued()))}
 	add := func(format string, args ...any) { rows = append(rows, fmt.Sprintf(format, args...)) }
 	add("%s in flight", Count(len(s.Requests), "request"))
 	for _, r := range s.Requests {

@@ -98,8 +98,8 @@ func (f *File) refuse(why string) error {
 	return fmt.Errorf("%s %s %s, so the crawl cannot go on; put the file back, or start again with a new state", f.name, f.path, why)
 }
 
-// open opens the file, and leaves what it holds.
-func (f *File) open(durable bool) (err error) {
+// open opens the file, and leaves what it holds. A log is never cut or marked.
+func (f *File) open(durable, log bool) (err error) {
 	if f.file, err = os.OpenFile(f.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666); err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func (f *File) open(durable bool) (err error) {
 	if err != nil {
 		return err
 	}
-	if f.regular = info.Mode().IsRegular(); f.regular && durable {
+	if f.regular = info.Mode().IsRegular() && !log; f.regular && durable {
 		// The file's name must be as durable as its mark. Not every system can sync a folder.
 		if dir, err := os.Open(filepath.Dir(f.path)); err == nil {
 			_ = dir.Sync()

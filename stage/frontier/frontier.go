@@ -87,16 +87,7 @@ func Open(ctx context.Context, cfg Config) (_ *Frontier, err error) {
 			err = errors.Join(err, f.Close())
 		}
 	}()
-	if saved.Shared {
-		// The store has the records. A file is only a log of this worker's.
-		err = c.outputs.open(cfg.Outputs, &Saved{}, 0)
-		for _, file := range c.outputs.files {
-			file.regular = false
-		}
-	} else {
-		err = c.outputs.open(cfg.Outputs, &saved, counts.TotalPages())
-	}
-	if err != nil {
+	if err := c.outputs.open(cfg.Outputs, &saved, counts.TotalPages()); err != nil {
 		return nil, err
 	}
 

@@ -16,9 +16,10 @@ type outputs struct {
 	durable bool
 }
 
-// open checks every file against the store before it opens any.
+// open checks every file against the store before it opens any. A shared
+// store has the records itself, so a file is then only appended to.
 func (o *outputs) open(all []Output, saved *Saved, pages int) error {
-	o.all, o.durable = all, saved.Durable
+	o.all, o.durable = all, saved.Durable && !saved.Shared
 	unclaimed := maps.Clone(saved.Marks)
 	for _, out := range all {
 		f, ok := out.(*File)
@@ -28,10 +29,10 @@ func (o *outputs) open(all []Output, saved *Saved, pages int) error {
 		var mark *Mark
 		if m, ok := saved.Marks[f.name]; ok {
 			mark = &m
-		} else if pages > 0 && saved.Durable && !f.isDevice() {
+		} else if pages > 0 && o.durable && !f.isDevice() {
 			return fmt.Errorf("this crawl was started without %s, so %s would lack its first %d pages; leave it out, or use a new state", f.name, f.path, pages)
 		}
-		if err := f.check(mark, saved.Durable); err != nil {
+		if err := f.check(mark, o.durable); err != nil {
 			return err
 		}
 		o.files = append(o.files, f)
@@ -40,11 +41,11 @@ func (o *outputs) open(all []Output, saved *Saved, pages int) error {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(unclaimed)) {
-		if saved.Durable || unclaimed[name].Size > 0 {
+		if o.durable || unclaimed[name].Size > 0 {
 			return fmt.Errorf("this crawl was started with %s, and that file would miss the rest of it; name the file again, or use a new state", name)
 		}
 	}
-	return o.eachFile(func(f *File) error { return f.open(saved.Durable) })
+	return o.eachFile(func(f *File) error { return f.open(o.durable, saved.Shared) })
 }
 
 func (o *outputs) eachFile(do func(*File) error) error {

@@ -14,7 +14,8 @@ const (
 	sampleTake = 1024     // entries that a failing host is sampled from
 	takeBudget = 32 << 10 // entries that all hosts hold, before each takes fewer
 
-	// durableSlack is how many finished pages may wait for a commit that takes time.
+	// durableSlack is how many finished pages may wait for a commit that takes time,
+	// as long as the bodies in flight are smaller than backlogBytes together.
 	durableSlack = 192
 	backlogBytes = 2 << 20
 )
