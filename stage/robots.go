@@ -132,10 +132,13 @@ func (s *Robots) Cached(origin string) *Rules {
 	return nil
 }
 
-// Load makes one attempt to get the origin's rules, and caches the result. It
-// does not cache a failure that may pass, unless this is the last attempt, nor
+// Load returns the origin's cached rules, or else makes one attempt to get them.
+// It does not cache a failure that may pass, unless this is the last attempt, nor
 // the refusal of an address, which depends on reach.
 func (s *Robots) Load(ctx context.Context, origin string, reach urlx.Zone, last bool) *Rules {
+	if rules := s.Cached(origin); rules != nil {
+		return rules
+	}
 	rules := s.request(ctx, origin+"/robots.txt", reach)
 	if err := rules.Err; err != nil && (err.Temporary && !last || err.Kind == KindPrivate || ctx.Err() != nil) {
 		return rules

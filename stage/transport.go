@@ -76,12 +76,7 @@ func (t *pageTransport) askRobots(ctx context.Context, url string, reach urlx.Zo
 	if robots == nil || !robots.Binds(url) {
 		return nil
 	}
-	loaded, _, _ := t.loading.Do(origin, func() (any, error) {
-		if rules := robots.Cached(origin); rules != nil {
-			return rules, nil
-		}
-		return robots.Load(ctx, origin, reach, false), nil
-	})
+	loaded, _, _ := t.loading.Do(origin, func() (any, error) { return robots.Load(ctx, origin, reach, false), nil })
 	rules := loaded.(*Rules) //nolint:errcheck // it is nothing else
 	switch verdict := rules.Test(url); {
 	case verdict.Allowed:
