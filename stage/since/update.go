@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/pipecrawl/pipecrawl"
+	"github.com/pipecrawl/pipecrawl/internal/safefile"
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/stage/frontier"
 	"github.com/pipecrawl/pipecrawl/urlx"
@@ -43,7 +44,7 @@ func Update(path, state string, normalizer urlx.Normalizer) (*Stage, []frontier.
 		return nil, nil, err
 	}
 	if state == "" {
-		if u.work, err = tempBeside(path); err != nil {
+		if u.work, err = safefile.Temp(path, 0o600); err != nil {
 			return nil, nil, cmp.Or(err, s.Close())
 		}
 	}
@@ -69,7 +70,7 @@ func (u *update) Flush() error {
 func (u *update) end() error {
 	switch {
 	case u.state == "" && u.whole:
-		return publish(u.work, u.path)
+		return safefile.Rename(u.work, u.path)
 	case u.state == "":
 		return os.Remove(u.work)
 	case !u.whole:
@@ -82,54 +83,15 @@ func (u *update) end() error {
 	return publishCopy(u.work, u.path)
 }
 
-// tempBeside creates a private file that can be renamed to path.
-func tempBeside(path string) (string, error) {
-	f, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*.tmp")
-	if err != nil {
-		return "", err
-	}
-	return f.Name(), f.Close()
-}
-
-// publish makes temp durable, and gives it path's name and mode.
-func publish(temp, path string) error {
-	f, err := os.OpenFile(temp, os.O_WRONLY, 0)
-	if err != nil {
-		return err
-	}
-	if info, err := os.Stat(path); err == nil {
-		_ = f.Chmod(info.Mode()) // not every file system has modes
-	}
-	if err := cmp.Or(f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temp, path)
-}
-
+// publishCopy replaces the file at path with a copy of another.
 func publishCopy(from, path string) error {
-	temp, err := tempBeside(path)
-	if err != nil {
-		return err
-	}
-	if err = copyFile(from, temp); err == nil {
-		err = publish(temp, path)
-	}
-	if err != nil {
-		return cmp.Or(err, os.Remove(temp))
-	}
-	return nil
-}
-
-func copyFile(from, to string) error {
 	src, err := os.Open(from)
 	if err != nil {
 		return err
 	}
 	defer src.Close() //nolint:errcheck // only read from
-	dst, err := os.OpenFile(to, os.O_WRONLY, 0)
-	if err != nil {
+	return safefile.Write(path, 0o600, func(w io.Writer) error {
+		_, err := io.Copy(w, src)
 		return err
-	}
-	_, err = io.Copy(dst, src)
-	return cmp.Or(err, dst.Close())
+	})
 }
