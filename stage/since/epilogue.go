@@ -28,7 +28,7 @@ type hostSet map[string]bool
 func (s *Stage) note(r *stage.Record) {
 	failed := unanswered(r) && !known(r) && (r.Change == New || r.Depth == 0)
 	rewritten := unanswered(r) && slices.Contains(r.MadeWith, "--exec") // the program may have removed links
-	stripped := unanswered(r) && known(r) && s.earlier.lacksLinks(r)
+	stripped := unanswered(r) && known(r) && s.earlier.lacksLinks(r.URL)
 	if failed || rewritten || stripped || overLimit(r) && r.Change != Unchanged {
 		s.blind.add(r.URL, r.Referrer)
 	}

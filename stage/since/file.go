@@ -23,7 +23,7 @@ type file struct {
 	sum        uint64
 	spots      []spot             // one for each URL, in the file's order
 	index      map[urlx.Key]int32 // into spots: by the exact URL, else by the crawl's key
-	stripped   bool               // links seem to have been removed, so a record without any proves nothing
+	edited     bool               // links have been removed, so no record is taken to list all of its page's
 }
 
 // A spot is where a page's record is.
@@ -32,6 +32,7 @@ type spot struct {
 	twin         urlx.Key // as stage.Normalize makes it, if a URL with the same key redirects here
 	offset       int64
 	size, number int32
+	short        bool // it does not list a page that it led to
 }
 
 // A record is an earlier one.
@@ -47,7 +48,9 @@ type head struct {
 	URL         string     `json:"url"`
 	Status      int        `json:"status"`
 	ContentType string     `json:"content_type"`
+	Depth       *int       `json:"depth"`
 	Referrer    string     `json:"referrer"`
+	Reason      string     `json:"reason"`
 	Location    string     `json:"location"`
 	Change      string     `json:"change"`
 	Links       [1]struct {
@@ -65,7 +68,7 @@ func openFile(path string, normalizer urlx.Normalizer) (*file, error) {
 	}
 	f := &file{handle: handle, normalizer: normalizer, index: map[urlx.Key]int32{}}
 	if err := f.scan(); err != nil {
-		return nil, cmp.Or(f.explain(err), handle.Close())
+		return nil, cmp.Or(err, handle.Close())
 	}
 	return f, nil
 }
@@ -73,38 +76,35 @@ func openFile(path string, normalizer urlx.Normalizer) (*file, error) {
 func (f *file) explain(err error) error { return fmt.Errorf("%s: %w", f.handle.Name(), err) }
 
 func (f *file) scan() error {
-	sum, links := xxh3.New(), newLinkAudit()
+	sum, links := xxh3.New(), linkAudit{claims: map[int32]claim{}}
 	for line, err := range records.Read(io.TeeReader(f.handle, sum)) {
 		var head head
 		if err = cmp.Or(err, line.Decode(&head)); err != nil {
-			return err
+			return f.explain(err)
 		}
 		switch {
 		case head.Type == stage.TypeSkip, head.Change == Gone && head.Status == 0:
 			continue
 		case head.URL == "" || cmp.Or(head.Type, stage.TypePage) != stage.TypePage:
-			return &records.LineError{Number: line.Number, Err: errors.New(`not a page's record, with "type":"page" and a "url"; name the output of an earlier crawl`)}
+			return f.explain(fmt.Errorf(`line %d: not a page's record, with "type":"page" and a "url"; name the output of an earlier crawl`, line.Number))
 		}
-		links.add(&head)
 		exact := urlx.KeyOf(head.URL)
-		at := spot{f.normalizer.Key(head.URL), stage.TwinKey(head.URL), line.Offset, int32(len(line.Bytes)), int32(line.Number)}
+		at := spot{f.normalizer.Key(head.URL), stage.TwinKey(head.URL), line.Offset, int32(len(line.Bytes)), int32(line.Number), false}
 		if i, ok := f.index[exact]; ok { // stdout may have had it twice
 			f.spots[i] = at
-			continue
+		} else {
+			f.index[exact], f.spots = int32(len(f.spots)), append(f.spots, at)
 		}
-		f.index[exact], f.spots = int32(len(f.spots)), append(f.spots, at)
+		links.add(f.index[exact], &head)
 	}
 	for i, at := range f.spots {
 		if _, ok := f.index[at.key]; !ok {
 			f.index[at.key] = int32(i)
 		}
 	}
-	f.sum, f.stripped = sum.Sum64(), links.stripped()
-	return nil
+	f.sum = sum.Sum64()
+	return links.judge(f)
 }
-
-// lacksLinks reports whether r's page may have had links that r does not list.
-func (f *file) lacksLinks(r *stage.Record) bool { return f.stripped && len(r.Links) == 0 }
 
 // locate returns the spot of the page that url leads to.
 func (f *file) locate(url string) (i int32, ok bool) {
@@ -134,6 +134,9 @@ func (f *file) read(i int32) (*record, error) {
 		return nil, f.explain(err)
 	}
 	r.Type = stage.TypePage
+	if f.edited && r.Hash != "" { // if it is carried over, the next crawl must download the page too
+		r.ETag, r.LastModified = "", ""
+	}
 	for name, value := range r.RawFields {
 		r.Set(name, value)
 	}

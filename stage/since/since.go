@@ -87,7 +87,7 @@ func (s *Stage) recall(_ context.Context, p *stage.Page) error {
 		return nil
 	}
 	p.Attach(attachment, old)
-	if !old.standsFor(p) || s.earlier.lacksLinks(&old.Record) {
+	if !old.standsFor(p) || s.earlier.lacksLinks(p.URL) {
 		return nil
 	}
 	for name, value := range map[string]string{"If-None-Match": old.ETag, "If-Modified-Since": old.LastModified} {

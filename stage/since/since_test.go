@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -348,7 +349,7 @@ func TestFailedNewParent(t *testing.T) {
 	w.last, w.cfg.Store = path, nil
 	w.page("/hub", "/a")
 	w.crawl()
-	w.want("/ /hub:changed /a /b /c", "/hub")
+	w.want("/ /hub:changed /a /b /c", "/ /hub") // the record of / omits /a, which names it as its referrer
 }
 
 func TestKnownFailureHidesNoOrphan(t *testing.T) {
@@ -470,15 +471,70 @@ func TestStrippedLinksMakeNothingGone(t *testing.T) {
 
 	w.strip("links", "/a")
 	w.route("/a", sitetest.Status(500))
-	for range 2 {
+	for _, sent := range []string{"/ /c", ""} {
 		w.crawl()
-		w.want("/ /a /b::unreached /c", "/c")
+		w.want("/ /a /b::unreached /c", sent)
 	}
 	w.page("/a", "/b")
 	w.crawl()
-	w.want("/ /a /b /c", "/a /b /c")
+	w.want("/ /a /b /c", "/a /b")
 	w.crawl()
 	w.want("/ /a /b /c", "")
+}
+
+// unlist takes the links to a path out of the last crawl's records.
+func (w *world) unlist(path string) {
+	for from, r := range w.got {
+		r.Links = slices.DeleteFunc(slices.Clone(r.Links), func(l stage.Link) bool { return l.URL == w.origin+path })
+		w.got[from] = r
+	}
+	w.strip("")
+}
+
+func TestShortenedLinkListsMakeNothingGone(t *testing.T) {
+	w := newWorld(t)
+	w.page("/", "/a", "/b")
+	w.page("/a", "/", "/b")
+	w.page("/b")
+	w.crawl()
+	first := maps.Clone(w.got)
+	for _, keys := range []string{"", "referrer", "referrer depth"} {
+		w.unlist("/b")
+		w.strip(keys)
+		w.crawl()
+		w.want("/ /a /b", "/ /a /b")
+		w.wantRecords(first)
+	}
+
+	// Only /a still links to /b, and the crawl that meets the edit does not get that far.
+	w.unlist("/b")
+	w.page("/", "/a")
+	w.cfg.MaxPages = 1
+	w.crawl()
+	w.cfg.MaxPages = 0
+	w.crawl()
+	w.want("/ /a /b", "/ /a /b")
+	w.crawl()
+	w.want("/ /a /b", "")
+}
+
+func TestTrueRecordsAreNotTakenForEdited(t *testing.T) {
+	w := chain(t)
+	w.page("/", "/a", "/gate", "/old")
+	w.route("/old", sitetest.Redirect(301, "/b#top"))
+	w.route("/pass", sitetest.Reply(http.StatusFound, "text/html", "", "Location", "/gate", "Set-Cookie", "in=1"))
+	w.route("/gate", func(rw http.ResponseWriter, r *http.Request) {
+		if len(r.Cookies()) == 0 {
+			http.Redirect(rw, r, "/pass", http.StatusFound)
+		}
+	})
+	w.cfg.MaxPages = 1 // so that /c is carried over, with a referrer that no longer links to it
+	w.crawl()
+	w.cfg.MaxPages = 0
+	w.crawl()
+	w.want("/ /a /b /c:gone /gate:new /pass:new /old:new", "/")
+	w.crawl()
+	w.want("/ /a /b /gate /pass /old", "")
 }
 
 func TestEarlierFile(t *testing.T) {
@@ -486,7 +542,7 @@ func TestEarlierFile(t *testing.T) {
 	data, err := os.ReadFile(w.last)
 	w.must(err)
 	messy := "\uFEFF" + strings.ReplaceAll(string(data)+string(data), "\n", "\r\n\r\n") +
-		`{"type":"skip","url":"http://a.test/"}` + "\n" + `{"url":"no URL"}`
+		`{"type":"skip","url":"http://a.test/"}` + "\n" + `{"url":"no URL","depth":0}`
 	w.must(os.WriteFile(w.last, []byte(messy), 0o600))
 	path := w.last
 	w.crawl()
