@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"slices"
@@ -11,9 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/pipecrawl/pipecrawl"
-	"github.com/pipecrawl/pipecrawl/stage/frontier"
 	"github.com/pipecrawl/pipecrawl/stage/since"
-	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
 type sinceFlags struct{ path string }
@@ -35,25 +34,23 @@ func (f *sinceFlags) apply(c *crawl) error {
 		return usagef("--since %s names a file that another flag would overwrite", f.path)
 	}
 	c.edits = append(c.edits, func(p *pipecrawl.Pipeline) error {
-		s, err := f.open(c)
+		closer, err := f.install(c, p)
 		if _, missing := os.Stat(f.path); err != nil && errors.Is(missing, fs.ErrNotExist) {
 			return fmt.Errorf("--since %s: no such file; make it with a first crawl that has -o %[1]s and no --since", f.path)
 		} else if err != nil {
 			return fmt.Errorf("--since: %w", err)
 		}
-		c.closers = append(c.closers, s) // in case the pipeline never runs
-		return s.Install(p)
+		c.closers = append(c.closers, closer) // in case the pipeline never runs
+		return nil
 	})
 	return nil
 }
 
-func (f *sinceFlags) open(c *crawl) (s *since.Stage, err error) {
-	normalizer := urlx.Normalizer{Loose: c.LooseDedup, DropParams: c.DropParams}
+func (f *sinceFlags) install(c *crawl, p *pipecrawl.Pipeline) (io.Closer, error) {
 	if c.outputPath == "" || !sameFile(f.path, c.outputPath) {
-		return since.Open(f.path, since.Options{Normalizer: normalizer, Output: c.outputPath})
+		return since.Install(p, f.path, c.outputPath)
 	}
-	var outputs []frontier.Output
-	s, outputs, err = since.Update(f.path, c.stateDir, normalizer)
+	outputs, closer, err := since.Update(p, f.path, c.stateDir)
 	c.outputs = slices.Replace(c.outputs, 0, 1, outputs...) // the first is --output's
-	return s, err
+	return closer, err
 }

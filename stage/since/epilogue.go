@@ -25,7 +25,7 @@ type hostSet map[string]bool
 
 // note marks as blind the hosts of a page whose links are unknown. A page that
 // fails in every crawl counts only in the first, unless it is a way in.
-func (s *Stage) note(r *stage.Record) {
+func (s *comparison) note(r *stage.Record) {
 	failed := unanswered(r) && !known(r) && (r.Change == New || r.Depth == 0)
 	rewritten := unanswered(r) && slices.Contains(r.MadeWith, "--exec") // the program may have removed links
 	stripped := unanswered(r) && known(r) && s.earlier.lacksLinks(r.URL)
@@ -45,9 +45,9 @@ func (hosts hostSet) add(urls ...string) {
 // Epilogue implements [frontier.Epilogue]. It yields a record for each earlier
 // page that the crawl has not requested: the earlier one if the page may still
 // be there, and otherwise one that says it is gone.
-func (s *Stage) Epilogue(ctx context.Context, end frontier.End, store frontier.Store) iter.Seq2[*stage.Page, error] {
+func (s *comparison) Epilogue(ctx context.Context, end frontier.End, store frontier.Store) iter.Seq2[*stage.Page, error] {
 	return func(yield func(*stage.Page, error) bool) {
-		c := closing{Stage: s, left: map[int32]stage.Reason{}}
+		c := closing{comparison: s, left: map[int32]stage.Reason{}}
 		err := c.survey(ctx, end, store)
 		if err == nil {
 			err = c.write(func(r stage.Record) bool { return yield(&stage.Page{Record: r}, nil) })
@@ -60,7 +60,7 @@ func (s *Stage) Epilogue(ctx context.Context, end frontier.End, store frontier.S
 
 // closing is the work of an epilogue.
 type closing struct {
-	*Stage
+	*comparison
 	order []int32                // the spots of the pages that were not requested
 	left  map[int32]stage.Reason // those with no record yet, and why the crawl skipped them, if it did
 	doubt stage.Reason           // set if no page at all can be taken for gone
@@ -137,11 +137,11 @@ func (c *closing) noteEarlierRuns(counts frontier.Counts) error {
 	if !failures || counts.TotalPages() <= c.seen {
 		return nil
 	}
-	if info, err := os.Stat(c.opts.Output); err != nil || !info.Mode().IsRegular() {
+	if info, err := os.Stat(c.output); err != nil || !info.Mode().IsRegular() {
 		c.doubt = SkipUnreached
 		return nil
 	}
-	output, err := os.Open(c.opts.Output)
+	output, err := os.Open(c.output)
 	if err != nil {
 		return err
 	}

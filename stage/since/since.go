@@ -8,7 +8,9 @@ package since
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"runtime"
 	"sync"
@@ -31,20 +33,10 @@ const (
 
 const attachment = "since"
 
-// Options describe the new crawl.
-type Options struct {
-	// Normalizer must tell URLs apart as the crawl's Config does.
-	Normalizer urlx.Normalizer
-	// Output is the file that the crawl's NDJSON goes to, if any. A resumed crawl
-	// learns from it which pages failed before. Without it, such a crawl takes
-	// no page for gone that it did not reach, if any page has failed.
-	Output string
-}
-
-// A Stage compares each page with its earlier record.
-type Stage struct {
-	opts    Options
+// A comparison is the stage that compares each page with its earlier record.
+type comparison struct {
 	earlier *file
+	output  string
 	update  *update // if the file is to be replaced
 
 	mu    sync.Mutex
@@ -52,34 +44,52 @@ type Stage struct {
 	blind hostSet
 }
 
-// Open reads through the earlier crawl's file, and keeps it open. The pipeline
-// that the stage is installed in closes it.
-func Open(path string, opts Options) (*Stage, error) {
-	earlier, err := openFile(path, opts.Normalizer)
-	if err != nil {
+// Install makes p compare its pages with the records in the file earlier. It adds
+// the steps "validators" before fetch and "since" before resolve. Add the steps
+// that read a page's body first: it has none if it is unchanged.
+//
+// output is the file that the crawl's NDJSON goes to, or "". A resumed crawl
+// learns from it which pages failed before. Without it, such a crawl takes no
+// page for gone that it did not reach, if any page has failed.
+//
+// The earlier file stays open until p has run. If p never does, use the closer.
+func Install(p *pipecrawl.Pipeline, earlier, output string) (io.Closer, error) {
+	s := &comparison{output: output}
+	if err := s.install(p, earlier); err != nil {
 		return nil, err
 	}
-	return &Stage{opts: opts, earlier: earlier, blind: hostSet{}}, nil
+	return s, nil
 }
 
-// Install adds the steps "validators" before fetch and "since" before resolve.
-// Add the steps that read a page's body first: it has none if it is unchanged.
-func (s *Stage) Install(p *pipecrawl.Pipeline) error {
+func (s *comparison) install(p *pipecrawl.Pipeline, earlier string) (err error) {
+	var normalizer urlx.Normalizer
+	for _, step := range p.Steps() {
+		if n, ok := step.Stage.(stage.Normalize); ok {
+			normalizer = n.Normalizer
+		}
+	}
+	s.blind = hostSet{}
+	if s.earlier, err = openFile(earlier, normalizer); err != nil {
+		return err
+	}
 	cpus := runtime.GOMAXPROCS(0)
-	return cmp.Or(
+	if err := cmp.Or(
 		p.InsertBefore("fetch", stage.Step{Name: "validators", Stage: stage.Func(s.recall), Workers: cpus}),
 		p.InsertBefore("resolve", stage.Step{Name: "since", Stage: s, Workers: cpus, SeesDropped: true}),
-	)
+	); err != nil {
+		return errors.Join(err, s.Close())
+	}
+	return nil
 }
 
 // Settings keeps a crawl from being resumed with another earlier one, or none.
-func (s *Stage) Settings() frontier.Settings {
+func (s *comparison) Settings() frontier.Settings {
 	return frontier.Settings{"--since": fmt.Sprintf("(a file with the checksum %016x)", s.earlier.sum)}
 }
 
 // recall attaches the page's earlier record, and makes the request conditional
 // if that record could stand in for the answer.
-func (s *Stage) recall(_ context.Context, p *stage.Page) error {
+func (s *comparison) recall(_ context.Context, p *stage.Page) error {
 	old, err := s.earlier.find(p.URL)
 	if err != nil {
 		return stage.Fatal(err)
@@ -103,7 +113,7 @@ func (s *Stage) recall(_ context.Context, p *stage.Page) error {
 }
 
 // Process implements [stage.Stage].
-func (s *Stage) Process(_ context.Context, p *stage.Page) error {
+func (s *comparison) Process(_ context.Context, p *stage.Page) error {
 	old, _ := p.Attachments[attachment].(*record)
 	delete(p.Attachments, attachment)
 	if p.Dropped() && p.Status == 0 && p.Error == nil {
@@ -126,8 +136,8 @@ func (s *Stage) Process(_ context.Context, p *stage.Page) error {
 	return nil
 }
 
-// Close closes the earlier file. See also [Update].
-func (s *Stage) Close() error {
+// Close closes the earlier file, and ends an update. A second call does nothing.
+func (s *comparison) Close() error {
 	earlier := s.earlier.handle
 	if earlier == nil {
 		return nil

@@ -94,20 +94,22 @@ func (w *world) page(path string, links ...string) {
 	w.tagged(path, "text/html", body)
 }
 
-// run crawls, and leaves the records in got, by path.
-func (w *world) run(s *since.Stage, path string, outputs ...frontier.Output) error {
+func (w *world) pipeline() *pipecrawl.Pipeline {
 	w.Helper()
-	w.mu.Lock()
-	w.sent = nil
-	w.mu.Unlock()
 	p, err := pipecrawl.New(w.cfg)
 	w.must(err)
 	if w.extra != nil {
 		w.must(p.InsertAfter("parse", stage.Step{Name: "extra", Stage: w.extra}))
 	}
-	if s != nil {
-		w.must(s.Install(p))
-	}
+	return p
+}
+
+// run crawls, and leaves the records in got, by path.
+func (w *world) run(p *pipecrawl.Pipeline, path string, outputs ...frontier.Output) error {
+	w.Helper()
+	w.mu.Lock()
+	w.sent = nil
+	w.mu.Unlock()
 	runErr := p.Run(w.Context(), outputs...)
 	if _, ok := errors.AsType[*frontier.Obstacle](runErr); ok {
 		runErr = nil
@@ -135,13 +137,12 @@ func (w *world) crawl() {
 
 func (w *world) crawlTo(path string) string {
 	w.Helper()
-	var s *since.Stage
+	p := w.pipeline()
 	if w.last != "" {
-		var err error
-		s, err = since.Open(w.last, since.Options{Output: path, Normalizer: urlx.Normalizer{Loose: w.cfg.LooseDedup}})
+		_, err := since.Install(p, w.last, path)
 		w.must(err)
 	}
-	w.must(w.run(s, path, pipecrawl.NDJSONFile(path)))
+	w.must(w.run(p, path, pipecrawl.NDJSONFile(path)))
 	return path
 }
 
@@ -556,7 +557,7 @@ func TestEarlierFile(t *testing.T) {
 		`{"title":"A"}`:                             "line 1: not a page's record",
 	} {
 		w.must(os.WriteFile(path, []byte(text), 0o600))
-		if _, err := since.Open(path, since.Options{}); err == nil || !strings.Contains(err.Error(), path+": "+want) {
+		if _, err := since.Install(w.pipeline(), path, ""); err == nil || !strings.Contains(err.Error(), path+": "+want) {
 			t.Errorf("%q: error %v, want %q", text, err, want)
 		}
 	}
@@ -572,9 +573,10 @@ func TestUpdate(t *testing.T) {
 			w.cfg.Store = frontier.NewMemory()
 		}
 		update := func(first ...frontier.Output) error {
-			s, outputs, err := since.Update(w.last, state, urlx.Normalizer{})
+			p := w.pipeline()
+			outputs, _, err := since.Update(p, w.last, state)
 			w.must(err)
-			return w.run(s, w.last, append(first, outputs...)...)
+			return w.run(p, w.last, append(first, outputs...)...)
 		}
 
 		// The very last flush fails.

@@ -1,7 +1,6 @@
 package since
 
 import (
-	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -12,7 +11,6 @@ import (
 	"github.com/pipecrawl/pipecrawl/internal/safefile"
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/stage/frontier"
-	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
 // What an update keeps in a state folder.
@@ -21,35 +19,34 @@ const (
 	keptOutput  = "output.ndjson"
 )
 
-// Update is like [Open], for a crawl whose records are to replace the file.
-// Run it with the returned outputs, in their order. The file is whole at all
-// times: it is replaced when the stage is closed, if the run came to its end.
+// Update is like [Install], for a crawl whose records are to replace the file.
+// Run p with the returned outputs, in their order. The file is whole at all
+// times: it is replaced as the run returns, if that came to its end.
 //
 // state is the folder of the crawl's store, if it has one. Both crawls' records
 // are kept there, so that every run compares with the same earlier ones.
-func Update(path, state string, normalizer urlx.Normalizer) (*Stage, []frontier.Output, error) {
+func Update(p *pipecrawl.Pipeline, path, state string) ([]frontier.Output, io.Closer, error) {
 	path, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return nil, nil, err
 	}
 	u := &update{path: path, earlier: path, state: state}
 	if kept := filepath.Join(state, keptEarlier); state != "" {
-		u.work = filepath.Join(state, keptOutput)
 		if _, err := os.Stat(kept); !errors.Is(err, fs.ErrNotExist) {
 			u.earlier = kept
 		}
 	}
-	s, err := Open(u.earlier, Options{Normalizer: normalizer, Output: u.work})
-	if err != nil {
+	s := new(comparison)
+	if err := s.install(p, u.earlier); err != nil {
 		return nil, nil, err
 	}
-	if state == "" {
-		if u.work, err = safefile.Temp(path, 0o600); err != nil {
-			return nil, nil, cmp.Or(err, s.Close())
-		}
+	if state != "" {
+		u.work = filepath.Join(state, keptOutput)
+	} else if u.work, err = safefile.Temp(path, 0o600); err != nil {
+		return nil, nil, errors.Join(err, s.Close())
 	}
-	s.update = u
-	return s, []frontier.Output{pipecrawl.NDJSONFile(u.work), u}, nil
+	s.output, s.update = u.work, u
+	return []frontier.Output{pipecrawl.NDJSONFile(u.work), u}, s, nil
 }
 
 // An update is the output after the one that writes work. So when it is flushed
