@@ -11,7 +11,6 @@ import (
 	"github.com/pipecrawl/pipecrawl"
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/stage/extract"
-	"github.com/pipecrawl/pipecrawl/stage/markdown"
 	"github.com/pipecrawl/pipecrawl/stage/pipe"
 )
 
@@ -71,7 +70,7 @@ func (f *contentFlags) applyWith(c *crawl) (err error) {
 		case "text":
 			c.addContentStep(field, extract.Text{Main: content})
 		case "markdown":
-			c.addContentStep(field, markdown.Stage{Main: content})
+			c.addContentStep(field, extract.Markdown{Main: content})
 		case "meta":
 			c.addContentStep(field, extract.Meta{})
 		case "link-details":

@@ -66,6 +66,14 @@ func ExampleText() {
 	// Keep tea dry, dark and away from spices. Tins are in the shop.
 }
 
+func ExampleMarkdown() {
+	fmt.Println(crawl("/guide/storing.html", extract.Markdown{}).Markdown)
+	// Output:
+	// # Storing
+	//
+	// Keep tea dry, dark and away from spices. Tins are in the [shop](http://tea.localhost/shop.html).
+}
+
 func ExampleNewMain() {
 	names, err := extract.NewMain(".product h2")
 	if err != nil {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/stage/extract"
-	"github.com/pipecrawl/pipecrawl/stage/markdown"
 )
 
 func newPage(contentType, body string) *stage.Page {
@@ -163,7 +162,7 @@ func TestText(t *testing.T) {
 }
 
 func domStages(t *testing.T) []stage.Stage {
-	return []stage.Stage{newSelect(t, "v=div"), extract.Meta{}, extract.Text{}, markdown.Stage{}}
+	return []stage.Stage{newSelect(t, "v=div"), extract.Meta{}, extract.Text{}, extract.Markdown{}}
 }
 
 func TestSharedTreeIsUnchanged(t *testing.T) {

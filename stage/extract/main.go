@@ -33,17 +33,17 @@ func NewMain(css string) (Main, error) {
 	return Main{css, matcher}, nil
 }
 
-// Shape returns the options that a stage which uses m has through it.
-func (m Main) Shape() []string {
+// shape returns the options that a stage which uses m has through it.
+func (m Main) shape() []string {
 	if m.css == nil {
 		return nil
 	}
 	return []string{"--content " + m.source}
 }
 
-// Copy returns a new tree of the main content of a page that [HasHTML], without
-// navigation, controls, scripts, permalinks and what is hidden.
-func (m Main) Copy(ctx context.Context, p *stage.Page) (*html.Node, error) {
+// copy returns a new tree of the main content of a page, without navigation,
+// controls, scripts, permalinks and what is hidden. It shares the page's attributes.
+func (m Main) copy(ctx context.Context, p *stage.Page) (*html.Node, error) {
 	doc, err := p.DOM()
 	if err != nil {
 		return nil, err

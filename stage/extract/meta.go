@@ -23,7 +23,7 @@ func (Meta) Shape() []string { return []string{"--with meta"} }
 
 // Process implements [stage.Stage].
 func (Meta) Process(_ context.Context, p *stage.Page) error {
-	if !HasHTML(p) {
+	if !hasHTML(p) {
 		return nil
 	}
 	doc, err := p.DOM()

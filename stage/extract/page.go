@@ -14,9 +14,9 @@ import (
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
-// HasHTML reports whether a page has content to extract: it came with a 2xx
+// hasHTML reports whether a page has content to extract: it came with a 2xx
 // status and a body of HTML.
-func HasHTML(p *stage.Page) bool { return p.Status/100 == 2 && p.IsHTML() && len(p.Body()) > 0 }
+func hasHTML(p *stage.Page) bool { return p.Status/100 == 2 && p.IsHTML() && len(p.Body()) > 0 }
 
 func parseCSS(css string) (cascadia.Matcher, error) {
 	if strings.TrimSpace(css) == "" {

@@ -46,7 +46,7 @@ func (pr pruner) copy(dst, n *html.Node, at place) {
 	at.inContent = at.inContent || n.DataAtom == atom.Article || n.DataAtom == atom.Section
 	at.inHeading = at.inHeading || dom.HeadingLevel(n) > 0
 	at.inCode = at.inCode || n.DataAtom == atom.Pre || n.DataAtom == atom.Code
-	twin := &html.Node{Type: n.Type, DataAtom: n.DataAtom, Data: n.Data, Namespace: n.Namespace, Attr: append([]html.Attribute(nil), n.Attr...)}
+	twin := &html.Node{Type: n.Type, DataAtom: n.DataAtom, Data: n.Data, Namespace: n.Namespace, Attr: n.Attr}
 	dst.AppendChild(twin)
 	pr.copyChildren(twin, n, at)
 }

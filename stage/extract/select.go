@@ -77,7 +77,7 @@ func (s *Select) Shape() (options []string) {
 
 // Process implements [stage.Stage].
 func (s *Select) Process(ctx context.Context, p *stage.Page) error {
-	if !HasHTML(p) {
+	if !hasHTML(p) {
 		return nil
 	}
 	for _, f := range s.fields {

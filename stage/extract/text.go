@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/pipecrawl/pipecrawl/internal/dom"
+	"github.com/pipecrawl/pipecrawl/internal/markdown"
 	"github.com/pipecrawl/pipecrawl/stage"
 )
 
@@ -12,17 +13,39 @@ import (
 type Text struct{ Main Main }
 
 // Shape implements [stage.Shaper].
-func (s Text) Shape() []string { return append(s.Main.Shape(), "--with text") }
+func (s Text) Shape() []string { return append(s.Main.shape(), "--with text") }
 
 // Process implements [stage.Stage].
 func (s Text) Process(ctx context.Context, p *stage.Page) error {
-	if !HasHTML(p) {
+	if !hasHTML(p) {
 		return nil
 	}
-	if content, err := s.Main.Copy(ctx, p); err != nil {
+	if content, err := s.Main.copy(ctx, p); err != nil {
 		p.FailField("text", err)
 	} else {
 		p.Text = dom.Text(content)
+	}
+	return nil
+}
+
+// Markdown fills the record's Markdown with the page's main content as CommonMark,
+// with GitHub's tables and strikethrough. Text that looks like markup is escaped.
+type Markdown struct{ Main Main }
+
+// Shape implements [stage.Shaper].
+func (s Markdown) Shape() []string { return append(s.Main.shape(), "--with markdown") }
+
+// Process implements [stage.Stage].
+func (s Markdown) Process(ctx context.Context, p *stage.Page) error {
+	if !hasHTML(p) {
+		return nil
+	}
+	content, err := s.Main.copy(ctx, p)
+	if err == nil {
+		p.Markdown, err = markdown.Convert(content, p.Resolver())
+	}
+	if err != nil {
+		p.FailField("markdown", err)
 	}
 	return nil
 }

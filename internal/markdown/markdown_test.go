@@ -5,14 +5,14 @@ import (
 	"testing"
 
 	"github.com/pipecrawl/pipecrawl/stage"
-	"github.com/pipecrawl/pipecrawl/stage/markdown"
+	"github.com/pipecrawl/pipecrawl/stage/extract"
 )
 
 func process(t *testing.T, body string) *stage.Page {
 	t.Helper()
 	p := &stage.Page{Record: stage.Record{URL: "http://a.test/d/", Status: 200, ContentType: "text/html"}}
 	p.SetBody([]byte(body))
-	if err := (markdown.Stage{}).Process(t.Context(), p); err != nil {
+	if err := (extract.Markdown{}).Process(t.Context(), p); err != nil {
 		t.Fatal(err)
 	}
 	return p

@@ -1,3 +1,6 @@
+// Package markdown writes a tree of HTML as CommonMark, with GitHub's tables and
+// strikethrough, in one pass. The text of the page stays text: the only HTML in
+// the result is the <br> within a table's cell.
 package markdown
 
 import (
@@ -21,7 +24,9 @@ type converter struct {
 	imageEnd    int // where that ends in the output
 }
 
-func convert(content *html.Node, base *urlx.Base) (string, error) {
+// Convert returns content as Markdown, with its URLs resolved against base, or
+// [dom.ErrTooLarge]. Take scripts and the like out of the tree first.
+func Convert(content *html.Node, base *urlx.Base) (string, error) {
 	c := converter{base: base, languages: map[*html.Node]string{}}
 	if c.node(content); c.full() {
 		return "", dom.ErrTooLarge

@@ -14,7 +14,6 @@ import (
 
 	"github.com/pipecrawl/pipecrawl/internal/dom"
 	"github.com/pipecrawl/pipecrawl/stage"
-	"github.com/pipecrawl/pipecrawl/stage/extract"
 )
 
 // TestRoundTrip has a CommonMark renderer read the Markdown of random pages.
@@ -61,7 +60,7 @@ func roundTrip(t *testing.T, p *stage.Page) (got, want reading) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	before, err := extract.Main{}.Copy(t.Context(), p)
+	before, err := p.DOM()
 	if err != nil {
 		t.Fatal(err)
 	}
