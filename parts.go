@@ -75,7 +75,7 @@ func (p *Pipeline) frontierConfig() frontier.Config {
 		Limits: frontier.Limits{MaxDepth: *c.MaxDepth, MaxPages: c.MaxPages, PerHost: c.PerHost, Delay: c.Delay, Skips: c.Skips},
 		Seeds:  p.seeds, MoreSeeds: c.MoreSeeds, ParseSeed: p.listedSeed,
 		AddRoot: p.addRoot, Reconsider: p.reconsider, Settle: p.settle,
-		Concurrency: max(p.steps[fetch].Workers, 1), Retries: *c.Retries, MaxPagesPerHost: c.MaxPagesPerHost,
+		Concurrency: max(p.steps[fetch].Workers, 1), Retries: *c.Retries, MaxPagesPerHost: c.MaxPagesPerHost, Timeout: c.Timeout,
 		Allowed: c.allowed(), Normalizer: p.normalize.Normalizer, Dedup: p.dedup, Robots: p.robots, Logger: c.Logger,
 	}
 	for i, step := range p.steps {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/zeebo/xxh3"
 	"golang.org/x/net/html"
@@ -28,7 +29,11 @@ type Page struct {
 	Response *http.Response `json:"-"` // its body is closed; see Body
 	Zone     urlx.Zone      `json:"-"` // where the answer came from
 
-	// Set too with Fetch.KeepWire, which downloads every body, whatever its status and type.
+	// Set by a crawl after the fetch step.
+	Pacer Pacer         `json:"-"` // of the requests of [Page.Transport]
+	Delay time.Duration `json:"-"` // the least time between two requests to the page's host
+
+	// Set by the fetch step with Fetch.KeepWire, which downloads every body, whatever its status and type.
 	Wire    []byte `json:"-"` // the body as it was sent, still compressed but not in chunks; never nil
 	WireCut Kind   `json:"-"` // why Wire is not all of it: KindTooLarge, KindTimeout or KindBody
 

@@ -13,15 +13,23 @@ import (
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
+// A Pacer holds requests to the limits of their hosts.
+type Pacer interface {
+	// Await returns when a request for url may start, with the context to make it
+	// in. The request counts as in flight until ctx is done.
+	Await(ctx context.Context, url string) (context.Context, error)
+}
+
 // Transport returns a way to make further requests on behalf of a fetched page,
 // such as for its images or scripts. They are held to the rules for its links:
 // the address guard, credentials only to a seed's origin, and robots.txt. They
-// are not paced by the scheduler, and get no records. Bodies are decompressed.
+// get no records. Bodies are decompressed.
 //
-// Only a request's context limits its time. The transport is safe for concurrent
-// use, and works until the crawl ends.
+// In a crawl they take turns with the other requests to their host, and each keeps
+// its place until its body is closed. The fetch step's timeout counts from its turn.
+// The transport is safe for concurrent use, and works until the crawl ends.
 func (p *Page) Transport() http.RoundTripper {
-	return &pageTransport{page: &Page{Record: Record{URL: p.URL}, Zone: p.Zone, Allowed: p.Allowed, fetch: p.fetch}}
+	return &pageTransport{page: &Page{Record: Record{URL: p.URL}, Zone: p.Zone, Allowed: p.Allowed, Pacer: p.Pacer, fetch: p.fetch}}
 }
 
 type pageTransport struct {
@@ -51,23 +59,45 @@ func (t *pageTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err := t.askRobots(req.Context(), url, reach); err != nil {
 		return nil, err
 	}
-	resp, _, err := fetch.Client.Do(req.Context(), transport.Request{
-		Method: req.Method, URL: url, Header: req.Header, Body: bytes.NewReader(body), Reach: reach, For: t.page.URL,
-	})
+	ctx, clock, err := t.await(req.Context(), url)
 	if err != nil {
 		return nil, err
 	}
+	resp, _, err := fetch.Client.Do(ctx, transport.Request{
+		Method: req.Method, URL: url, Header: req.Header, Body: bytes.NewReader(body), Reach: reach, For: t.page.URL,
+	})
+	if err != nil {
+		defer clock.stop()
+		return nil, clock.explain(err, "no response")
+	}
+	answer := &pageBody{Reader: resp.Body, wire: resp.Body, clock: clock}
 	if coding := contentEncoding(resp); coding != "" {
 		decoded, err := transport.Decode(resp.Body, coding)
 		if err != nil {
-			return nil, errors.Join(err, resp.Body.Close())
+			return nil, errors.Join(err, answer.Close())
 		}
-		resp.Body, resp.ContentLength = decodedBody{decoded, resp.Body}, -1
+		answer.Reader, answer.decoder, resp.ContentLength = decoded, decoded, -1
 		resp.Header.Del("Content-Encoding")
 		resp.Header.Del("Content-Length")
 	}
-	resp.Request = req // the one that was sent holds credentials
+	resp.Body, resp.Request = answer, req // the request that was sent holds credentials
 	return resp, nil
+}
+
+// await waits for a request's turn, which lasts until the clock stops or runs out.
+func (t *pageTransport) await(ctx context.Context, url string) (context.Context, *clock, error) {
+	clock := startClock(ctx, t.page.fetch.Timeout)
+	if t.page.Pacer == nil {
+		return clock.ctx, clock, nil
+	}
+	err := clock.pause(func() (err error) {
+		ctx, err = t.page.Pacer.Await(clock.ctx, url)
+		return err
+	})
+	if err != nil {
+		clock.stop()
+	}
+	return ctx, clock, err
 }
 
 // askRobots returns an error unless robots.txt lets url be requested.
@@ -76,7 +106,20 @@ func (t *pageTransport) askRobots(ctx context.Context, url string, reach urlx.Zo
 	if robots == nil || !robots.Binds(url) {
 		return nil
 	}
-	loaded, _, _ := t.loading.Do(origin, func() (any, error) { return robots.Load(ctx, origin, reach, false), nil })
+	loaded, err, _ := t.loading.Do(origin, func() (any, error) {
+		if rules := robots.Cached(origin); rules != nil { // that needs no turn
+			return rules, nil
+		}
+		ctx, clock, err := t.await(ctx, url)
+		if err != nil {
+			return nil, err
+		}
+		defer clock.stop()
+		return robots.Load(ctx, origin, reach, false), nil
+	})
+	if err != nil {
+		return err
+	}
 	rules := loaded.(*Rules) //nolint:errcheck // it is nothing else
 	switch verdict := rules.Test(url); {
 	case verdict.Allowed:
@@ -90,12 +133,20 @@ func (t *pageTransport) askRobots(ctx context.Context, url string, reach urlx.Zo
 	}
 }
 
-type decodedBody struct {
-	io.ReadCloser
-	wire io.Closer
+type pageBody struct {
+	io.Reader
+	wire, decoder io.Closer
+	clock         *clock
 }
 
-func (b decodedBody) Close() error { return errors.Join(b.wire.Close(), b.ReadCloser.Close()) }
+func (b *pageBody) Close() error {
+	defer b.clock.stop()
+	err := b.wire.Close()
+	if b.decoder != nil {
+		err = errors.Join(err, b.decoder.Close())
+	}
+	return err
+}
 
 // PublicRequestHeader returns the header of the page's request as it was sent,
 // without cookies, credentials and the headers that the user added.

@@ -42,7 +42,7 @@ func (f *renderFlags) apply(c *crawl) error {
 	if given("wait-for") && f.WaitFor == "" {
 		return usagef(`--wait-for "" is %w`, render.ErrSelector)
 	}
-	if f.PerHost, f.Delay, f.MaxBody = c.PerHost, c.Delay, c.MaxBody; given("timeout") {
+	if f.MaxBody = c.MaxBody; given("timeout") {
 		f.Wait = c.Timeout
 	}
 	if !given("concurrency") {

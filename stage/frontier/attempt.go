@@ -22,13 +22,33 @@ func (s *scheduler) start(j *job, now time.Time) {
 		h.health.probed = j.attempts == 1
 	}
 	j.active, j.started = true, now
-	h.active++
 	s.active++
+	s.occupy(j)
+}
+
+// occupy counts j's request against its host's limits.
+func (s *scheduler) occupy(j *job) {
+	j.host.active++
 	// A delay counts from when the request has gone out, which may be long
 	// after now if it has to connect first.
-	if s.gap(h) > 0 {
-		j.gates, h.parked = true, true
+	if s.gap(j.host) > 0 {
+		j.gates, j.host.parked = true, true
 	}
+}
+
+// traced returns the context for j's request, which tells when that has gone out.
+func (s *scheduler) traced(ctx context.Context, j *job) context.Context {
+	if !j.gates {
+		return ctx
+	}
+	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		now := time.Now()
+		s.sent(j, now)
+		s.place(j.host, now)
+		s.wake()
+	}})
 }
 
 // gap is the least time between two of a host's requests.
@@ -73,20 +93,10 @@ func (s *scheduler) release(j *job, now time.Time) {
 func (s *scheduler) pace(ctx context.Context, p *stage.Page, fetch stage.Stage) error {
 	s.mu.Lock()
 	j := s.jobs[p]
-	gates, active := j.gates, j.active
+	ctx, active := s.traced(ctx, j), j.active
 	s.mu.Unlock()
 	if !active {
 		return nil
-	}
-	if gates {
-		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			now := time.Now()
-			s.sent(j, now)
-			s.place(j.host, now)
-			s.wake()
-		}})
 	}
 	err := fetch.Process(ctx, p)
 	if ctx.Err() != nil {
@@ -107,6 +117,8 @@ func (s *scheduler) pace(ctx context.Context, p *stage.Page, fetch stage.Stage) 
 	default:
 		s.learn(j, judge(p, failure, j.attempts, now), now)
 	}
+	// Not before now: a request from within the fetch would wait for the page's own place.
+	p.Pacer, p.Delay = s, s.gap(j.host)
 	j.bytes = p.Downloaded()
 	s.fetchedBytes += j.bytes
 	s.release(j, now)

@@ -39,8 +39,9 @@ type Config struct {
 	Sitemaps func(url string) bool
 
 	Concurrency, Retries int
-	Workers              int // of the steps other than the fetch, together
-	MaxPagesPerHost      int // or 0
+	Workers              int           // of the steps other than the fetch, together
+	MaxPagesPerHost      int           // or 0
+	Timeout              time.Duration // of a request
 
 	Allowed    urlx.Zone // see stage.Page
 	Normalizer urlx.Normalizer

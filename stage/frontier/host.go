@@ -3,6 +3,7 @@ package frontier
 import (
 	"container/heap"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pipecrawl/pipecrawl/stage"
@@ -29,6 +30,7 @@ type host struct {
 type activity struct {
 	queue   []Entry // taken from the store
 	retries []*job  // by when they are due
+	guests  []guest // in order
 	active  int     // requests in flight
 	jobs    int     // popped from the queue, and not yet finished
 
@@ -47,6 +49,17 @@ type activity struct {
 	refused        urlx.Zone // its address is outside this reach
 	sampled        bool      // the queue has been shuffled in this streak of failures
 	parked         bool      // waiting for robots.txt, or for a request to go out
+}
+
+// host returns the named host, which is new if it was not known.
+func (s *scheduler) host(name string) *host {
+	h := s.hosts[name]
+	if h == nil {
+		s.turns++
+		h = &host{name: strings.Clone(name), turn: s.turns, activity: &s.untouched}
+		s.hosts[h.name] = h
+	}
+	return h
 }
 
 // touch gives a host an activity of its own, which must precede any change to that.

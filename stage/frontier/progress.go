@@ -1,19 +1,11 @@
 package frontier
 
-import (
-	"strings"
-	"time"
-)
+import "time"
 
 // apply takes note of what the store has gained.
 func (s *scheduler) apply(u *Update, now time.Time) {
 	for _, stored := range u.Hosts {
-		h := s.hosts[stored.Name]
-		if h == nil {
-			s.turns++
-			h = &host{name: strings.Clone(stored.Name), turn: s.turns, activity: &s.untouched}
-			s.hosts[h.name] = h
-		}
+		h := s.host(stored.Name)
 		if !h.owned {
 			h.owned, h.pages, h.inherited = true, stored.Pages, stored.Pages > 0 || s.shared
 			if stored.NotBefore.After(now) || h.inherited && s.Delay > 0 {

@@ -113,9 +113,11 @@ func (s *scheduler) run(ctx context.Context, out chan<- *stage.Page) error {
 	}
 }
 
-func (s *scheduler) wake() {
+func (s *scheduler) wake() { signal(s.wakeup) }
+
+func signal(c chan<- struct{}) {
 	select {
-	case s.wakeup <- struct{}{}:
+	case c <- struct{}{}:
 	default:
 	}
 }
@@ -216,12 +218,11 @@ func (s *scheduler) retryIsNext(h *host, now time.Time) bool {
 // place puts a host where it belongs: ready, asleep until a time, or in neither
 // heap until something happens to it.
 func (s *scheduler) place(h *host, now time.Time) {
-	limit := s.PerHost
-	if h.health != nil {
-		limit -= h.health.cut
+	if len(h.guests) > 0 {
+		signal(h.guests[0])
 	}
 	fresh := s.hasFresh(h)
-	if h.parked || h.active >= limit || !fresh && len(h.retries) == 0 {
+	if s.busy(h) || len(h.guests) > 0 || !fresh && len(h.retries) == 0 {
 		h.moveTo(nil)
 		return
 	}
@@ -235,6 +236,15 @@ func (s *scheduler) place(h *host, now time.Time) {
 	} else {
 		h.moveTo(&s.ready)
 	}
+}
+
+// busy reports whether the host has no room for a request, whatever the time.
+func (s *scheduler) busy(h *host) bool {
+	limit := s.PerHost
+	if h.health != nil {
+		limit -= h.health.cut
+	}
+	return h.parked || h.active >= limit
 }
 
 // refill takes the host's next turn of entries. It lets go of the lock meanwhile.

@@ -3,49 +3,25 @@ package render
 import (
 	"context"
 	"sync"
-
-	"golang.org/x/sync/semaphore"
 )
 
-// gates let so many in at once for each key. A key that is not in use takes no memory.
-type gates[K comparable] struct {
-	width int
-	mu    sync.Mutex
-	inUse map[K]*gate
+// gates let one in at a time for each key. The zero value works.
+type gates struct {
+	shut sync.Map // cacheKey to a channel that is closed when the gate opens
 }
 
-type gate struct {
-	*semaphore.Weighted
-	users int // inside or waiting
-}
-
-func newGates[K comparable](width int) *gates[K] {
-	return &gates[K]{width: width, inUse: map[K]*gate{}}
-}
-
-// enter waits for a place, which leave gives up.
-func (g *gates[K]) enter(ctx context.Context, key K) (leave func(), err error) {
-	one := g.use(key, 1)
-	if err := one.Acquire(ctx, 1); err != nil {
-		g.use(key, -1)
-		return nil, err
+// enter waits until nobody else is inside.
+func (g *gates) enter(ctx context.Context, key cacheKey) (leave func(), err error) {
+	left := make(chan struct{})
+	for {
+		other, taken := g.shut.LoadOrStore(key, left)
+		if !taken {
+			return func() { g.shut.Delete(key); close(left) }, nil
+		}
+		select {
+		case <-other.(chan struct{}): //nolint:errcheck // it is nothing else
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
 	}
-	return func() {
-		one.Release(1)
-		g.use(key, -1)
-	}, nil
-}
-
-func (g *gates[K]) use(key K, change int) *gate {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	one := g.inUse[key]
-	if one == nil {
-		one = &gate{Weighted: semaphore.NewWeighted(int64(g.width))}
-		g.inUse[key] = one
-	}
-	if one.users += change; one.users == 0 {
-		delete(g.inUse, key)
-	}
-	return one
 }

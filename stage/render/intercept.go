@@ -29,7 +29,7 @@ func (t *tab) onRequest(event any) {
 		top := e.ResourceType == resources.ResourceTypeDocument && e.FrameID == t.frame()
 		switch {
 		case top && !t.served:
-			t.served = true
+			t.served, t.answered = true, time.Now()
 			t.tasks.Go(func() { t.answer(e, t.client.document) })
 		case top || !needed(e):
 			t.tasks.Go(func() { t.answer(e, nil) })
@@ -92,7 +92,7 @@ func (t *tab) notePending() {
 	}
 }
 
-func (t *tab) tooLate() string { return fmt.Sprintf("no answer in %v", t.Wait) }
+func (t *tab) tooLate() string { return fmt.Sprintf("no answer in %v", t.limit) }
 
 // request returns the request to make for the browser. Who is asking, and in
 // which encodings and languages, is left to the crawl's own headers.

@@ -40,10 +40,10 @@ type view struct {
 
 // load opens the page, waits until it is ready or its time is up, and takes its DOM.
 func (t *tab) load() error {
-	deadline := time.Now().Add(t.Wait)
+	deadline := time.Now().Add(t.limit)
 	// A script that never comes would hold back the markup after it. A page that
 	// is parsed has been taken by then, before it can show errors for its content.
-	defer time.AfterFunc(t.Wait+quiet, t.stopRequests).Stop()
+	defer time.AfterFunc(t.limit+quiet, t.stopRequests).Stop()
 
 	observer := call(observe, t.WaitFor, t.MaxBody)
 	if _, err := cdp.Call(t.ctx, t.target, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
@@ -89,13 +89,18 @@ func (t *tab) load() error {
 	return err
 }
 
+// ready also reports a page that has spent its Wait, and has no request to wait for.
 func (t *tab) ready(v view) bool {
+	var idle time.Duration
+	t.handle(func() {
+		if len(t.pending) == 0 {
+			idle = time.Since(t.answered)
+		}
+	})
 	if t.WaitFor != "" {
-		return v.Matched
+		return v.Matched || idle >= t.Wait
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return len(t.pending) == 0 && time.Since(t.answered) >= quiet && v.StillMS >= float64(quiet.Milliseconds())
+	return idle >= quiet && v.StillMS >= float64(quiet.Milliseconds()) || idle >= t.Wait
 }
 
 func evaluate[T any](t *tab, world runtime.ExecutionContextID, expression string) (T, error) {

@@ -60,7 +60,7 @@ func (s *Stage) until(t *testing.T, selector string) *Stage {
 // crawl renders the seeds one at a time, in order, and leaves s open.
 func crawl(t *testing.T, s *Stage, cfg pipecrawl.Config) (pages []*stage.Page) {
 	t.Helper()
-	cfg.MaxDepth, cfg.PerHost, cfg.Concurrency = new(0), 1, 1
+	cfg.MaxDepth, cfg.Concurrency = new(0), 1
 	p, err := pipecrawl.New(cfg)
 	if err != nil {
 		t.Fatal(err)

@@ -7,12 +7,10 @@ import (
 	"maps"
 	"net/http"
 	"strings"
-	"time"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/pipecrawl/pipecrawl/stage"
-	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
 // perPage bounds a page's requests at once, and so the bodies that it holds.
@@ -28,18 +26,12 @@ type response struct {
 // A network is what the requests of all pages have in common.
 type network struct {
 	maxBody int64
-	delay   time.Duration
-	hosts   *gates[string]
-	resting *gates[string]   // a host's is shut for the delay after each request's start
-	loading *gates[cacheKey] // so that pages which need the same file wait for one request
+	loading gates // so that pages which need the same file wait for one request
 	cache   *cache
 }
 
 func newNetwork(o Options) *network {
-	return &network{
-		maxBody: o.MaxBody, delay: o.Delay, cache: newCache(cacheBytes),
-		hosts: newGates[string](o.PerHost), resting: newGates[string](1), loading: newGates[cacheKey](1),
-	}
+	return &network{maxBody: o.MaxBody, cache: newCache(cacheBytes)}
 }
 
 // A client makes the requests of one page.
@@ -112,20 +104,6 @@ func (c *client) send(req *http.Request) (*response, error) {
 		return nil, err
 	}
 	defer c.slots.Release(1)
-	host := urlx.Host(req.URL.String())
-	leave, err := c.hosts.enter(req.Context(), host)
-	if err != nil {
-		return nil, err
-	}
-	defer leave()
-	if c.delay > 0 {
-		rested, err := c.resting.enter(req.Context(), host)
-		if err != nil {
-			return nil, err
-		}
-		time.AfterFunc(c.delay, rested)
-	}
-
 	resp, err := c.transport.RoundTrip(req)
 	if err != nil {
 		return nil, err

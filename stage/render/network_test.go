@@ -72,9 +72,10 @@ func TestRequests(t *testing.T) {
 			"/fresh.js": script("", "Cache-Control", "no-store"),
 			"*":         sitetest.Slow(30*time.Millisecond, sitetest.Text("")),
 		})
-		polite := s.with(t, func(o *Options) { o.WaitFor, o.PerHost = "a", 2 })
+		polite, cfg := s.until(t, "a"), seeds(site, "/1")
+		cfg.PerHost = 2
 		for range 2 {
-			wantLinks(t, crawl(t, polite, seeds(site, "/1"))[0], "/done")
+			wantLinks(t, crawl(t, polite, cfg)[0], "/done")
 		}
 		same(t, "requests for app.js, fresh.js and data", []int{len(site.Times("/app.js")), len(site.Times("/fresh.js")), len(site.Times("/data?1"))}, []int{1, 2, 2})
 		if site.Peak() > 2 {
@@ -82,15 +83,16 @@ func TestRequests(t *testing.T) {
 		}
 	})
 
-	t.Run("keep the delay", func(t *testing.T) {
-		const delay = 200 * time.Millisecond
+	t.Run("keep the Crawl-delay, and have time for that", func(t *testing.T) {
+		const delay = time.Second
 		var last atomic.Int64
 		site := sitetest.Serve(t, sitetest.Routes{
-			"/":      running(`fetch('/first').then(() => Promise.all([1, 2, 3].map(n => fetch('/data?' + n)))).then(() => add('/done'))`),
-			"/first": sitetest.Text(""),
-			"*":      func(http.ResponseWriter, *http.Request) { last.Store(time.Now().UnixNano()) },
+			"/":           running(`fetch('/first').then(() => Promise.all([1, 2, 3].map(n => fetch('/data?' + n)))).then(() => add('/done'))`),
+			"/first":      sitetest.Text(""),
+			"/robots.txt": sitetest.Text("User-agent: *\nCrawl-delay: 1"),
+			"*":           func(http.ResponseWriter, *http.Request) { last.Store(time.Now().UnixNano()) },
 		})
-		paced := s.with(t, func(o *Options) { o.WaitFor, o.Delay = "a", delay })
+		paced := s.with(t, func(o *Options) { o.WaitFor, o.Wait = "a", 2*delay })
 		wantLinks(t, crawl(t, paced, seeds(site, "/"))[0], "/done")
 		// The three start after the first has been answered, however late that is.
 		if took := time.Unix(0, last.Load()).Sub(site.Times("/first")[0]); took < 2*delay {

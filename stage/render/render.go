@@ -16,15 +16,8 @@ import (
 	"github.com/pipecrawl/pipecrawl/stage"
 )
 
-// Defaults of [Options].
-const (
-	DefaultWait    = 10 * time.Second
-	DefaultPerHost = 4
-)
-
-// turns is how many times Delay is added to the default Wait, so that a page's
-// requests can have theirs.
-const turns = 50
+// DefaultWait is that of [Options].
+const DefaultWait = 10 * time.Second
 
 // TagNavigation is the tag of a link to where a script sent the page, or tried
 // to open a window.
@@ -42,13 +35,8 @@ type Options struct {
 	// when its requests and its DOM have been still for half a second.
 	WaitFor string
 	// Wait is the most time that a page gets to be ready. It is then taken as it is.
-	// The default is [DefaultWait] and 50 times Delay.
+	// If its host has a delay, its requests get 50 times that in addition.
 	Wait time.Duration
-	// PerHost bounds the requests at once to one host, of all pages together.
-	PerHost int
-	// Delay is the least time between the starts of two requests to one host, of
-	// all pages together. The crawl's own requests do not count.
-	Delay time.Duration
 	// MaxBody bounds the DOM, and each response to a request of the browser.
 	// The default is [stage.DefaultMaxBody].
 	MaxBody int64
@@ -72,9 +60,9 @@ type Stage struct {
 // selector, is known before the crawl. The stage must be closed, as a pipeline
 // does after its run.
 func New(ctx context.Context, o Options) (s *Stage, err error) {
-	o.Wait, o.PerHost, o.MaxBody = cmp.Or(o.Wait, DefaultWait+turns*o.Delay), cmp.Or(o.PerHost, DefaultPerHost), cmp.Or(o.MaxBody, stage.DefaultMaxBody)
-	if o.Wait < 0 || o.PerHost < 0 || o.Delay < 0 || o.MaxBody < 0 {
-		return nil, errors.New("render: Wait, PerHost, Delay or MaxBody is negative")
+	o.Wait, o.MaxBody = cmp.Or(o.Wait, DefaultWait), cmp.Or(o.MaxBody, stage.DefaultMaxBody)
+	if o.Wait < 0 || o.MaxBody < 0 {
+		return nil, errors.New("render: Wait or MaxBody is negative")
 	}
 	if o.Browser, err = Find(o.Browser); err != nil {
 		return nil, err

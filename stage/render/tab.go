@@ -26,6 +26,9 @@ const (
 	// patience is how long the browser has to open or close a tab.
 	patience = 30 * time.Second
 
+	// turns is how many of its host's delays a page may wait for its requests.
+	turns = 50
+
 	maxNavigations = 100
 )
 
@@ -42,6 +45,7 @@ type result struct {
 // A tab holds one page, in a browser context of its own.
 type tab struct {
 	Options
+	limit   time.Duration // Wait, and the time for its requests' turns
 	client  *client
 	browser *chromedp.Browser
 	context cdp.BrowserContextID
@@ -61,22 +65,22 @@ type tab struct {
 	served   bool                       // the page has been given to the browser
 	asked    int                        // requests so far
 	pending  map[fetch.RequestID]string // the URLs of those without an answer
-	answered time.Time                  // when the last request ended
+	answered time.Time                  // when the last request ended, or else the page was given
 }
 
 // visit renders the page of c. After an error the browser is of no further use.
 func visit(ctx context.Context, b *browser, o Options, c *client) (*result, error) {
-	t := &tab{Options: o, client: c, browser: chromedp.FromContext(b.ctx).Browser, pending: map[fetch.RequestID]string{}}
+	t := &tab{Options: o, limit: o.Wait + turns*c.page.Delay, client: c, browser: chromedp.FromContext(b.ctx).Browser, pending: map[fetch.RequestID]string{}}
 	t.ctx, t.fail = context.WithCancelCause(b.ctx)
 	t.requests, t.stopRequests = context.WithCancel(t.ctx)
 	defer context.AfterFunc(ctx, func() { t.fail(ctx.Err()) })()
 	defer t.end()
 
 	stuck := errors.New("the browser has stopped answering")
-	hung := fmt.Errorf("the page has not answered in %v: a script may be in an endless loop", o.Wait+grace)
+	hung := fmt.Errorf("the page has not answered in %v: a script may be in an endless loop", t.limit+grace)
 	err := t.within(patience, stuck, t.open)
 	if err == nil {
-		err = t.within(o.Wait+grace, hung, t.load)
+		err = t.within(t.limit+grace, hung, t.load)
 	}
 	if err == nil {
 		err = t.within(patience, stuck, t.close)
