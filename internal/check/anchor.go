@@ -1,7 +1,8 @@
 package check
 
 import (
-	"encoding/hex"
+	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -41,8 +42,8 @@ func (s anchorSet) leadsTo(fragment string) bool {
 		return true
 	}
 	// A browser escapes the fragment before it first looks.
-	url, _ := urlx.Parse("http://a/#" + fragment) // any fragment is valid
-	_, escaped := urlx.CutFragment(url)
+	parsed, _ := urlx.Parse("http://a/#" + fragment) // any fragment is valid
+	_, escaped := urlx.CutFragment(parsed)
 	return s.has(escaped)
 }
 
@@ -52,20 +53,12 @@ func anchorOf(fragment string) string {
 	return anchor
 }
 
+var escapes = regexp.MustCompile(`(%[[:xdigit:]]{2})+`)
+
 // percentDecode leaves a stray % as it is, where net/url would fail.
 func percentDecode(s string) string {
-	if !strings.Contains(s, "%") {
-		return s
-	}
-	decoded := make([]byte, 0, len(s))
-	for i := 0; i < len(s); i++ {
-		if s[i] == '%' && i+2 < len(s) {
-			if longer, err := hex.AppendDecode(decoded, []byte(s[i+1:i+3])); err == nil {
-				decoded, i = longer, i+2
-				continue
-			}
-		}
-		decoded = append(decoded, s[i])
-	}
-	return string(decoded)
+	return escapes.ReplaceAllStringFunc(s, func(run string) string {
+		decoded, _ := url.PathUnescape(run) // each escape is whole
+		return decoded
+	})
 }

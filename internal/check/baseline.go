@@ -57,6 +57,18 @@ func (b Baseline) add(url string, verdict Verdict) {
 	}
 }
 
+// Move returns the baseline as it would be if the folder that it has at one base URL were at another.
+func (b Baseline) Move(from, to string) Baseline {
+	moved := Baseline{}
+	for url, verdict := range b {
+		if path, ok := strings.CutPrefix(url, from); ok {
+			url = to + path
+		}
+		moved.add(url, verdict)
+	}
+	return moved
+}
+
 // markKnown marks the problems that were as bad in the baseline, and counts
 // those of the baseline that are gone.
 func (c *Checker) markKnown(problems []Problem) (mended int) {

@@ -57,6 +57,7 @@ type Checker struct {
 	exclude    []*regexp.Regexp
 	maxDepth   *int // of the pages whose links are checked
 	site       site
+	robots     *stage.Robots
 
 	targets map[urlx.Key]*target
 	seeds   []*target // those that are not in a folder
@@ -95,9 +96,12 @@ func (noNetwork) RoundTrip(*http.Request) (*http.Response, error) {
 // Install edits the pipeline's steps.
 func (c *Checker) Install(p *pipecrawl.Pipeline) error {
 	for _, step := range p.Steps() {
-		if parse, ok := step.Stage.(stage.Parse); ok {
-			parse.Related = true
-			if err := p.Replace(step.Name, parse); err != nil {
+		switch s := step.Stage.(type) {
+		case *stage.Robots:
+			c.robots = s
+		case stage.Parse:
+			s.Related = true
+			if err := p.Replace(step.Name, s); err != nil {
 				return err
 			}
 		}

@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,8 +10,10 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
+	"net/url"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/fstest"
 	"time"
@@ -160,17 +163,36 @@ func TestFailures(t *testing.T) {
 	expect(t, r, want)
 	same(t, 4, r.Failures())
 	same(t, nil, r.Gaps)
+
+	// The verdicts are the same when it is the page's own request that fails.
+	r = run(t, pipecrawl.Config{Seeds: []string{site.URL}, Timeout: time.Second, IgnoreRobots: true}, Options{})
+	want[shy.URL+"/"], want[sick.URL+"/"] = "broken not_found", "broken not_found"
+	expect(t, r, want)
 }
 
 func TestFailuresThatAreOurs(t *testing.T) {
-	for _, err := range []stage.Error{
-		{Kind: stage.KindConnect, Message: "network is unreachable"},
-		{Kind: stage.KindDNS, Message: "cannot resolve a.test: read udp: connection refused"},
-		{Kind: stage.KindProxy, Message: "cannot reach the proxy: cannot resolve proxy: no such host"},
-		{Kind: stage.KindTLS, Message: "certificate required"},
-		{Kind: stage.KindTLS, Message: "handshake failure"},
+	private := httptest.NewUnstartedServer(nil)
+	private.TLS = &tls.Config{ClientAuth: tls.RequireAnyClientCert, MaxVersion: tls.VersionTLS12}
+	private.StartTLS()
+	defer private.Close()
+	failing := func(err error) func(context.Context, string, string) (net.Conn, error) {
+		return func(context.Context, string, string) (net.Conn, error) { return nil, err }
+	}
+	proxy := &url.URL{Scheme: "http", Host: "proxy.test:3128"}
+	for _, c := range []struct {
+		link, reason string
+		cfg          pipecrawl.Config
+	}{
+		{private.URL + "/", "tls", pipecrawl.Config{TLS: &tls.Config{InsecureSkipVerify: true}}},
+		{private.URL + "/", "connect", pipecrawl.Config{Dial: failing(errors.New("refused by the firewall"))}},
+		{"http://a.test/", "proxy", pipecrawl.Config{Proxy: proxy}},
+		{"http://a.test/", "dns", pipecrawl.Config{
+			Lookup: func(context.Context, string) ([]netip.Addr, error) { return nil, syscall.ECONNREFUSED },
+		}},
 	} {
-		same(t, unverified(string(err.Kind), err.Message), judge{}.failure("http://a.test/", &err))
+		c.cfg.AllowPrivate = true
+		r := runFolder(t, map[string]string{"index.html": links(c.link)}, c.cfg, Options{})
+		expect(t, r, map[string]string{c.link: "unverified " + c.reason})
 	}
 }
 

@@ -82,42 +82,52 @@ func (r *Result) JUnit() []byte {
 }
 
 // GitHub returns workflow commands that annotate the problems which the baseline
-// does not have: at most so many links to each, or all for 0. A problem that
-// fails the check is an error, and any other a warning.
-func (r *Result) GitHub(most int) (out []byte) {
-	inMessage := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
-	inProperty := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
-	annotate := func(level, properties string, lines ...string) {
-		out = fmt.Appendf(out, "::%s %s::%s\n", level, properties, inMessage.Replace(strings.TrimSpace(strings.Join(lines, "\n"))))
-	}
+// does not have: at most so many links to each, or all for 0. GitHub shows only a
+// step's first ten errors, so each problem has one before any has a second.
+func (r *Result) GitHub(most int) []byte {
+	var first, further []string
 	for _, gap := range r.Gaps {
-		annotate("error", "title=incomplete check", plain.Line(gap))
+		first = append(first, annotation("error", "title=incomplete check", plain.Line(gap)))
 	}
 	for i := range r.Problems {
-		p := &r.Problems[i]
-		if p.Known {
-			continue
-		}
-		level, title, message := "warning", "title="+string(p.Verdict)+" link", p.URL+" ("+p.why()+")"
-		if p.Fails {
-			level = "error"
-		}
-		shown, rest := p.abridge(most)
-		served := []string{message} // links with no file to annotate share one annotation
-		for _, ref := range shown {
-			if ref.File == "" {
-				served = append(served, ref.describe())
-				continue
-			}
-			place := "file=" + inProperty.Replace(plain.Line(filepath.ToSlash(ref.File)))
-			if ref.Line > 0 {
-				place += fmt.Sprintf(",line=%d,col=%d", ref.Line, ref.Col)
-			}
-			annotate(level, place+","+title, message, ref.describe(), rest)
-		}
-		if len(served) > 1 || len(shown) == 0 {
-			annotate(level, title, append(served, rest)...)
+		if p := &r.Problems[i]; !p.Known {
+			all := p.annotations(most)
+			first, further = append(first, all[0]), append(further, all[1:]...)
 		}
 	}
-	return out
+	return []byte(strings.Join(append(first, further...), ""))
+}
+
+// annotations returns at least one: errors if p fails the check, or else warnings.
+func (p *Problem) annotations(most int) (all []string) {
+	level, title, message := "warning", "title="+string(p.Verdict)+" link", p.URL+" ("+p.why()+")"
+	if p.Fails {
+		level = "error"
+	}
+	shown, rest := p.abridge(most)
+	served := []string{message} // links with no file to annotate share one annotation
+	for _, ref := range shown {
+		if ref.File == "" {
+			served = append(served, ref.describe())
+			continue
+		}
+		place := "file=" + inProperty.Replace(plain.Line(filepath.ToSlash(ref.File)))
+		if ref.Line > 0 {
+			place += fmt.Sprintf(",line=%d,col=%d", ref.Line, ref.Col)
+		}
+		all = append(all, annotation(level, place+","+title, message, ref.describe(), rest))
+	}
+	if len(served) > 1 || len(shown) == 0 {
+		all = append(all, annotation(level, title, append(served, rest)...))
+	}
+	return all
+}
+
+var (
+	inMessage  = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	inProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
+)
+
+func annotation(level, properties string, lines ...string) string {
+	return fmt.Sprintf("::%s %s::%s\n", level, properties, inMessage.Replace(strings.TrimSpace(strings.Join(lines, "\n"))))
 }

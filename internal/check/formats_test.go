@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/xml"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -50,6 +51,11 @@ func TestOneLinkOnManyPages(t *testing.T) {
 	same(t, 5002, bytes.Count(r.Text(0, false), []byte("\n")))
 	same(t, 5000, bytes.Count(r.JSON(), []byte(`"line"`)))
 	same(t, true, bytes.HasPrefix(r.Text(2, true), []byte("\x1b[1;33munverified:\x1b[m")))
+}
+
+func TestEachProblemIsAnnotatedBeforeAnyIsTwice(t *testing.T) {
+	r := runFolder(t, map[string]string{"index.html": links("a", "a", "a", "b")}, pipecrawl.Config{}, Options{})
+	same(t, []string{"line=1", "line=4", "line=2", "line=3"}, regexp.MustCompile(`line=\d`).FindAllString(string(r.GitHub(0)), -1))
 }
 
 func TestBaseline(t *testing.T) {

@@ -83,7 +83,8 @@ func (r *Result) Summary() string {
 	fresh := func(v Verdict) string {
 		return watch.Comma(r.count(func(p *Problem) bool { return p.Verdict == v && !p.Known }))
 	}
-	s := fmt.Sprintf("%s: %s broken, %s unverified.\n", r.checked(), fresh(Broken), fresh(Unverified))
+	s := fmt.Sprintf("Checked %s on %s: %s broken, %s unverified.\n",
+		watch.Count(r.Links, "link"), watch.Count(r.Pages, "page"), fresh(Broken), fresh(Unverified))
 	if known := r.count(func(p *Problem) bool { return p.Known }); known+r.Mended > 0 {
 		s += fmt.Sprintf("  baseline     %s still there, %s not found again\n", watch.Count(known, "problem"), watch.Comma(r.Mended))
 	}
@@ -109,8 +110,4 @@ func (r *Result) Summary() string {
 		s += "  not checked  " + strings.Join(parts, ", ") + "\n"
 	}
 	return s
-}
-
-func (r *Result) checked() string {
-	return "Checked " + watch.Count(r.Links, "link") + " on " + watch.Count(r.Pages, "page")
 }

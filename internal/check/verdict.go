@@ -2,9 +2,14 @@ package check
 
 import (
 	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"strings"
+	"syscall"
 
 	"golang.org/x/net/publicsuffix"
 
@@ -98,19 +103,16 @@ func (j judge) reach(at arrival) Finding {
 	return f
 }
 
-// failure goes by the message, which is all that is left of the cause when the
-// request for robots.txt was the one that failed.
+// failure is broken only for a cause that lies with the link, and not with this machine or its proxy.
 func (j judge) failure(url string, err *stage.Error) Finding {
-	says := func(phrase string) bool { return strings.Contains(err.Message, phrase) }
 	switch {
 	case noSuchHost(err) && j.noDNS && isInternetName(url):
 		return unverified("dns", "no name at all resolves here, so the network seems to be down")
 	case noSuchHost(err):
 		return broken("no_such_host", err.Message)
-	case err.Kind == stage.KindConnect && says("refused"):
+	case refused(err):
 		return broken("refused", err.Message)
-	// With these two alerts a server asks for a certificate of ours.
-	case err.Kind == stage.KindTLS && says("certificate") && !says("bad certificate") && !says("certificate required"):
+	case badCertificate(err):
 		return broken("bad_certificate", err.Message)
 	case err.Kind == stage.KindRedirect:
 		return broken("invalid_url", err.Message)
@@ -119,7 +121,22 @@ func (j judge) failure(url string, err *stage.Error) Finding {
 }
 
 func noSuchHost(err *stage.Error) bool {
-	return err != nil && err.Kind == stage.KindDNS && strings.HasSuffix(err.Message, "no such host")
+	if err == nil || err.Kind != stage.KindDNS {
+		return false
+	}
+	cause, ok := errors.AsType[*net.DNSError](err)
+	return ok && cause.IsNotFound
+}
+
+func refused(err *stage.Error) bool {
+	const onWindows = syscall.Errno(10061) // WSAECONNREFUSED, which package syscall lacks
+	return err.Kind == stage.KindConnect && (errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, onWindows))
+}
+
+func badCertificate(err *stage.Error) bool {
+	_, rejected := errors.AsType[*tls.CertificateVerificationError](err)
+	_, noRoots := errors.AsType[x509.SystemRootsError](err)
+	return err.Kind == stage.KindTLS && rejected && !noRoots
 }
 
 // isInternetName reports whether url's host is under a top-level domain that exists.
