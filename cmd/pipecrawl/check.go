@@ -95,23 +95,32 @@ func (f *checkFlags) run(c *crawl) error {
 	if err != nil {
 		return err
 	}
-	out, err := f.open(c)
-	if err != nil {
-		return err
+	if !isStdout(f.output) {
+		if err := cmp.Or(c.willWrite("--output", f.output), canSave("--output", f.output)); err != nil {
+			return err
+		}
 	}
 	crawlErr := c.run()
-	_, obstacle := errors.AsType[*frontier.Obstacle](crawlErr)
-	if e, _ := errors.AsType[exit](crawlErr); crawlErr != nil && !obstacle && e.code != exitInterrupted {
+	if _, obstacle := errors.AsType[*frontier.Obstacle](crawlErr); crawlErr != nil && !obstacle && !errors.Is(crawlErr, errInterrupted) {
 		return crawlErr
 	}
 	result := checker.Result()
 	if n := int(c.badSeeds.Load()); n > 0 {
 		result.Gaps = append(result.Gaps, "the list of seeds has "+watch.Count(n, "bad line"))
 	}
-	if _, err := out.Write(f.encode(result, out == c.Stdout)); err != nil && !isClosedPipe(err) {
-		return err
+	// JSON has no way to say that it is partial, and the file may be someone's baseline.
+	if info, err := os.Stat(f.output); err == nil && info.Mode().IsRegular() && f.format.word == "json" && (crawlErr != nil || result.Pages == 0) {
+		c.say("%s is left as it was; what this check found goes to stdout", f.output)
+		f.output = ""
 	}
-	if obstacle {
+	err = c.save("--output", f.output, func(w io.Writer) error {
+		_, err := w.Write(f.encode(result))
+		return err
+	})
+	switch {
+	case err != nil && !isClosedPipe(err):
+		return err
+	case crawlErr != nil && !errors.Is(crawlErr, errInterrupted):
 		return crawlErr
 	}
 	return cmp.Or(crawlErr, conclude(c, result))
@@ -138,6 +147,9 @@ func (f *checkFlags) prepare(c *crawl) (*check.Checker, error) {
 	for _, m := range c.folders {
 		f.options.Folders = append(f.options.Folders, check.Folder{Base: m.base, Dir: m.dir, Whole: m.file == ""})
 	}
+	if len(c.folders) > 0 { // the baseline may have been made without --base-url
+		f.options.Baseline = f.options.Baseline.Move(defaultBaseURL, c.folders[0].base)
+	}
 	checker, err := check.New(c.Config, f.options)
 	if err == nil {
 		c.edits, c.outputs = append(c.edits, checker.Install), append(c.outputs, checker)
@@ -145,32 +157,7 @@ func (f *checkFlags) prepare(c *crawl) (*check.Checker, error) {
 	return checker, err
 }
 
-// open comes before the crawl, so that a bad path does not waste it.
-func (f *checkFlags) open(c *crawl) (io.Writer, error) {
-	if f.output == "" || f.output == "-" {
-		return c.Stdout, nil
-	}
-	if err := c.willWrite("--output", f.output); err != nil {
-		return nil, err
-	}
-	file, err := os.OpenFile(f.output, os.O_WRONLY|os.O_CREATE, 0o666)
-	if err != nil {
-		return nil, fmt.Errorf("--output: %w", err)
-	}
-	return replacer(f.output), file.Close()
-}
-
-// A replacer names a file that keeps its content until it is written, once.
-type replacer string
-
-func (path replacer) Write(data []byte) (int, error) {
-	if err := os.WriteFile(string(path), data, 0o666); err != nil {
-		return 0, err
-	}
-	return len(data), nil
-}
-
-func (f *checkFlags) encode(r *check.Result, toStdout bool) []byte {
+func (f *checkFlags) encode(r *check.Result) []byte {
 	switch f.format.word {
 	case "json":
 		return r.JSON()
@@ -179,7 +166,7 @@ func (f *checkFlags) encode(r *check.Result, toStdout bool) []byte {
 	case "github":
 		return r.GitHub(f.referrers)
 	}
-	return r.Text(f.referrers, toStdout && watch.IsTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
+	return r.Text(f.referrers, isStdout(f.output) && watch.IsTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
 }
 
 // conclude sums the check up, and returns its exit. What it has not seen is said even with --quiet.

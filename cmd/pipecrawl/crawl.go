@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
 	"slices"
 	"sync/atomic"
 
@@ -89,18 +88,6 @@ func crawlCommand(a *app, cmd *cobra.Command, features []feature, do func(*crawl
 	return cmd
 }
 
-// willWrite refuses an output that would destroy an input or another output.
-func (c *crawl) willWrite(flag, path string) error {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil
-	}
-	if slices.ContainsFunc(append(c.reads, c.writes...), func(other string) bool { return sameFile(path, other) }) {
-		return usagef("%s %s would overwrite a file that another flag names", flag, path)
-	}
-	c.writes = append(c.writes, path)
-	return nil
-}
-
 // build makes the pipeline.
 func (c *crawl) build() (err error) {
 	if len(c.Seeds) == 0 && c.MoreSeeds == nil && !c.seedless {
@@ -149,21 +136,24 @@ func (c *crawl) run() error {
 		err = context.Cause(c.ctx)
 	}
 	if interrupted() && (err == nil || errors.Is(err, context.Canceled) || isClosedPipe(err)) {
-		return exit{code: exitInterrupted}
+		return errInterrupted
 	}
 	return err
 }
 
-// summarize ends a crawl that run has returned err for.
-func (c *crawl) summarize(err error) {
-	if c.quiet || c.pipeline == nil || isClosedPipe(err) {
-		return
+// runAndSummarize is run, with a summary of a crawl that has not failed.
+func (c *crawl) runAndSummarize() error {
+	err := c.run()
+	if c.quiet || err != nil && !errors.Is(err, errInterrupted) {
+		return err
 	}
-	e, _ := errors.AsType[exit](err)
-	if err == nil || e.code == exitInterrupted {
-		c.print(watch.Summary(c.pipeline.Stats()))
-		if n := int(c.badSeeds.Load()); n > 0 {
-			c.print("  ignored  " + watch.Count(n, "bad line") + " of seeds\n")
-		}
+	stats := c.pipeline.Stats()
+	c.print(watch.Summary(stats))
+	if n := int(c.badSeeds.Load()); n > 0 {
+		c.print("  ignored  " + watch.Count(n, "bad line") + " of seeds\n")
 	}
+	if err != nil && c.openStore != nil && stats.TotalQueued() > 0 {
+		c.print("Run the same command again to go on.\n")
+	}
+	return err
 }

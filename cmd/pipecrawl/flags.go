@@ -81,6 +81,7 @@ type identityFlags struct {
 	headers        []string
 	cookies, proxy string
 	insecure       bool
+	alwaysObeys    bool // the command has no --ignore-robots
 }
 
 func (f *identityFlags) define(cmd *cobra.Command, cfg *pipecrawl.Config) {
@@ -89,7 +90,9 @@ func (f *identityFlags) define(cmd *cobra.Command, cfg *pipecrawl.Config) {
 		fs.StringArrayVarP(&f.headers, "header", "H", nil, "send `'NAME: VALUE'` to the seeds' origins only; repeatable")
 		fs.StringVar(&f.cookies, "cookies", "", "start with the cookies in a Netscape cookies.txt `FILE`")
 		fs.StringVar(&f.proxy, "proxy", "", "use the proxy at `URL`: http, https, socks5 or socks5h")
-		fs.BoolVar(&cfg.IgnoreRobots, "ignore-robots", false, "ignore robots.txt and nofollow, on a site of your own")
+		if !f.alwaysObeys {
+			fs.BoolVar(&cfg.IgnoreRobots, "ignore-robots", false, "ignore robots.txt and nofollow, on a site of your own")
+		}
 		fs.BoolVar(&f.insecure, "insecure", false, "do not verify TLS certificates")
 		fs.BoolVar(&cfg.AllowPrivate, "allow-private", false, "let public pages and folders lead to private addresses")
 	})
@@ -155,22 +158,4 @@ func defineAboveRoot(fs *pflag.FlagSet, value *choice) {
 func (f *urlFlags) apply(c *crawl) error {
 	c.LooseDedup, c.SkipAboveRoot = f.dedup.word == "loose", f.aboveRoot.word == "skip"
 	return nil
-}
-
-type outputFlags struct{ path string }
-
-func (f *outputFlags) define(cmd *cobra.Command, cfg *pipecrawl.Config) {
-	flagGroup(cmd, "Output", func(fs *pflag.FlagSet) {
-		fs.StringVarP(&f.path, "output", "o", "", "write the records to `FILE`, not stdout")
-		fs.BoolVar(&cfg.Skips, "skips", false, "end with a record for each URL found and not requested")
-	})
-}
-
-func (f *outputFlags) apply(c *crawl) error {
-	if f.path == "" || f.path == "-" {
-		c.outputs, c.toStdout = append(c.outputs, pipecrawl.NDJSON(c.Stdout)), true
-		return nil
-	}
-	c.outputs, c.outputPath = append(c.outputs, pipecrawl.NDJSONFile(f.path)), f.path
-	return c.willWrite("--output", f.path)
 }

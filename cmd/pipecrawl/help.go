@@ -85,8 +85,12 @@ func lacks(cmd *cobra.Command, why string, flags ...string) {
 
 func flagError(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
-		if why := cmd.Annotations[lacksAnnotation+unknown.GetSpecifiedName()]; why != "" {
-			return usagef("%s takes no --%s: %s", cmd.Name(), unknown.GetSpecifiedName(), why)
+		name, dashes := unknown.GetSpecifiedName(), "--"
+		if unknown.GetSpecifiedShortnames() != "" {
+			dashes = "-"
+		}
+		if why := cmd.Annotations[lacksAnnotation+name]; why != "" {
+			return usagef("%s takes no %s: %s", cmd.Name(), dashes+name, why)
 		}
 	}
 	return usagef("%w; see %s --help", err, cmd.CommandPath())
@@ -123,8 +127,10 @@ func advice(err error) string {
 		return "; try a longer --timeout"
 	case o.Status == 401 || o.Status == 403:
 		return "; to log in, use user:password@ in the seed, --header or --cookies"
-	case o.Status == 404:
+	case o.Status == 404 && strings.HasSuffix(o.URL, "/"):
 		return "; check the path (a folder needs an index.html)"
+	case o.Status == 404:
+		return "; check the path"
 	case o.Skip == stage.SkipRobots:
 		return "; if the site is your own, use --ignore-robots"
 	case o.Skip == stage.SkipScope:

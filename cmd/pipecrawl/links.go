@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"fmt"
+	"net/http"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -22,37 +24,53 @@ func linksCommand(a *app) *cobra.Command {
   pipecrawl links --recursive example.com | grep '\.pdf$'`,
 	}
 	var recursive bool
+	var output string
 	flagGroup(cmd, "Links", func(fs *pflag.FlagSet) {
 		fs.BoolVarP(&recursive, "recursive", "r", false, "crawl the site, and print the links of every page")
+		fs.StringVarP(&output, "output", "o", "", "write the links to `FILE`, not stdout")
 	})
-	lacks(cmd, "it prints bare URLs to stdout; a crawl, pipecrawl SEED, takes that flag and has the links in its records",
-		"output", "state", "crawl", "since", "warc", "exec", "with", "select", "content", "skips")
+	lacks(cmd, "it prints bare URLs; a crawl, pipecrawl SEED, takes that flag and has the links in its records",
+		"state", "crawl", "since", "warc", "exec", "with", "select", "content", "skips")
 	features := []feature{new(seedFlags), new(reachFlags), new(paceFlags), new(identityFlags), new(urlFlags), new(renderFlags), new(watchFlags)}
 	return crawlCommand(a, cmd, features, func(c *crawl) error {
-		c.outputs, c.toStdout = append(c.outputs, frontier.NewStream(c.Stdout, newLinks())), true
-		var failed []*stage.Page
-		c.OnError = func(p *stage.Page) { failed = append(failed, p) }
+		if err := c.stream(output, newLinks()); err != nil {
+			return err
+		}
 		if recursive {
-			c.OnError = nil
-			err := c.run()
-			c.summarize(err)
-			return err
+			return c.runAndSummarize()
 		}
-		if c.MaxDepth != nil || c.Sitemaps {
-			return usagef("--max-depth and --sitemaps need --recursive")
-		}
-		c.MaxDepth, c.Scope, c.Prefixes = new(0), urlx.ScopeAny, nil // the page may be wherever it redirects to
-		c.edits = append(c.edits, func(p *pipecrawl.Pipeline) error {
-			return p.InsertAfter("parse", stage.Step{Name: "html", Stage: stage.Func(onlyHTML)})
-		})
-		if err := c.run(); err != nil || len(failed) == 0 {
-			return err
-		}
-		for _, p := range failed {
-			c.say("%s: %v", p.URL, p.Error)
-		}
-		return exit{code: exitFailed}
+		return c.readSeeds()
 	})
+}
+
+// readSeeds crawls the seeds alone, and fails if one of them could not be read.
+func (c *crawl) readSeeds() error {
+	if c.MaxDepth != nil || c.Sitemaps {
+		return usagef("--max-depth and --sitemaps need --recursive")
+	}
+	c.MaxDepth, c.Scope, c.Prefixes = new(0), urlx.ScopeAny, nil // a page may be wherever it redirects to
+	c.edits = append(c.edits, func(p *pipecrawl.Pipeline) error {
+		return p.InsertAfter("parse", stage.Step{Name: "html", Stage: stage.Func(onlyHTML)})
+	})
+	var failures []string
+	c.Skips, c.outputs = true, append(c.outputs, frontier.OutputFunc(func(p *stage.Page) error {
+		switch {
+		case p.Error != nil:
+			failures = append(failures, p.URL+": "+p.Error.Message)
+		case p.Status >= http.StatusBadRequest:
+			failures = append(failures, fmt.Sprintf("%s: status %d", p.URL, p.Status))
+		case p.Depth == 0 && p.Reason == stage.SkipRobots:
+			failures = append(failures, p.URL+": skipped for robots.txt: "+p.Detail)
+		}
+		return nil
+	}))
+	if err := c.run(); err != nil || len(failures) == 0 {
+		return err
+	}
+	for _, failure := range failures {
+		c.say("%s", failure)
+	}
+	return exit{code: exitFailed}
 }
 
 // onlyHTML keeps a sitemap or a style sheet from passing for a page with links.

@@ -53,6 +53,8 @@ type exit struct {
 func (e exit) Error() string { return fmt.Sprint(e.err) }
 func (e exit) Unwrap() error { return e.err }
 
+var errInterrupted = exit{code: exitInterrupted}
+
 func usagef(format string, args ...any) error { return exit{exitUsage, fmt.Errorf(format, args...)} }
 
 // exitCode reports err, and returns the code for it.

@@ -127,6 +127,18 @@ func TestInterrupts(t *testing.T) {
 	}
 }
 
+func TestInterruptSaysHowToGoOn(t *testing.T) {
+	site, release := heldSite(t)
+	p := launch(t, site.URL, "--state", t.TempDir()+"/state")
+	eventually(t, "requests in flight", func() bool { return len(site.Fetched()) == 4 })
+	p.signal(syscall.SIGINT)
+	eventually(t, "the notice", func() bool { return strings.Contains(p.stderr.String(), "Ctrl-C again") })
+	release()
+	if p.exits(exitInterrupted); !strings.HasSuffix(p.stderr.String(), "Run the same command again to go on.\n") {
+		t.Errorf("it said:\n%s", p.stderr.String())
+	}
+}
+
 func TestClosedPipe(t *testing.T) {
 	site, _ := heldSite(t)
 	r, w, err := os.Pipe()

@@ -1,10 +1,7 @@
 package main
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -33,30 +30,26 @@ URL of its sites, the most first. A bad line is named and left out, and the exit
 	flagGroup(cmd, "Output", func(fs *pflag.FlagSet) {
 		fs.StringVar(&html, "html", "", "write one self-contained page to `FILE` instead; - is stdout")
 	})
+	lacks(cmd, "the counts go to stdout, and --html FILE writes the page", "output", "o")
 	return cmd
 }
 
 func (a *app) report(name, html string) error {
-	if html != "" && html != "-" {
-		if sameFile(name, html) {
-			return usagef("--html %s would overwrite the crawl", html)
-		}
-		if err := canWrite(html); err != nil { // before a crawl on stdin is used up
-			return fmt.Errorf("--html: %w", err)
-		}
+	if !isStdout(html) && sameFile(name, html) {
+		return usagef("--html %s would overwrite the crawl", html)
+	}
+	if err := canSave("--html", html); err != nil { // before a crawl on stdin is used up
+		return err
 	}
 	r, err := a.readCrawl(name)
 	if err != nil {
 		return err
 	}
-	switch html {
-	case "":
-		err = r.WriteText(a.Stdout)
-	case "-":
-		err = r.WriteHTML(a.Stdout)
-	default:
-		err = saveHTML(r, html)
+	write := r.WriteHTML
+	if html == "" {
+		write = r.WriteText
 	}
+	err = a.save("--html", html, write)
 	if r.Repeats > 0 {
 		a.say("left out %s: only the first for each URL counts", watch.Count(r.Repeats, "repeated record"))
 	}
@@ -88,32 +81,4 @@ func (a *app) readCrawl(name string) (*report.Report, error) {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return r, nil
-}
-
-// canWrite tries to write path, and leaves it as it was.
-func canWrite(path string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if errors.Is(err, fs.ErrExist) {
-		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() && !info.IsDir() {
-			return nil // opening a pipe twice would end it
-		}
-		if file, err = os.OpenFile(path, os.O_WRONLY, 0); err == nil {
-			return file.Close()
-		}
-	}
-	if err != nil {
-		return err
-	}
-	return cmp.Or(file.Close(), os.Remove(path))
-}
-
-func saveHTML(r *report.Report, path string) error {
-	file, err := os.Create(path)
-	if err == nil {
-		err = cmp.Or(r.WriteHTML(file), file.Close())
-	}
-	if err != nil {
-		return fmt.Errorf("--html: %w", err)
-	}
-	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -31,12 +32,13 @@ func robotsCommand(a *app) *cobra.Command {
 		Args: needArgs(1, -1),
 	}
 	var file string
+	timeout := stage.DefaultTimeout
 	flagGroup(cmd, "Rules", func(fs *pflag.FlagSet) {
 		fs.StringVar(&file, "file", "", "read the rules from `FILE`, with no network; a URL may then be a path")
-		fs.Duration("timeout", stage.DefaultTimeout, "most `TIME` to wait for a robots.txt")
+		fs.Var(duration{&timeout, time.Millisecond}, "timeout", "give up on a robots.txt after this time")
 	})
-	return crawlCommand(a, cmd, []feature{new(identityFlags)}, func(c *crawl) (err error) {
-		c.Timeout, _ = cmd.Flags().GetDuration("timeout") // it is defined above
+	return crawlCommand(a, cmd, []feature{&identityFlags{alwaysObeys: true}}, func(c *crawl) (err error) {
+		c.Timeout = timeout
 		for _, arg := range c.args {
 			if file != "" && strings.HasPrefix(arg, "/") {
 				arg = defaultBaseURL + arg[1:]
@@ -82,9 +84,5 @@ func testByFile(path, userAgent string) (func(url string) stage.Verdict, error) 
 func (c *crawl) testOnline(url string) stage.Verdict {
 	steps := c.pipeline.Steps()
 	s, _ := steps[slices.IndexFunc(steps, func(s stage.Step) bool { return s.Name == "robots" })].Stage.(*stage.Robots)
-	rules := s.Cached(urlx.Origin(url))
-	if rules == nil {
-		rules = s.Load(c.ctx, urlx.Origin(url), urlx.Anywhere, true)
-	}
-	return rules.Test(url)
+	return s.Load(c.ctx, urlx.Origin(url), urlx.Anywhere, true).Test(url)
 }

@@ -30,11 +30,7 @@ list on stdin. The crawl stays on the seeds' sites and obeys robots.txt.`,
 		new(seedFlags), new(reachFlags), new(paceFlags), new(identityFlags), new(urlFlags),
 		new(outputFlags), new(warcFlags), new(renderFlags), new(contentFlags), new(stateFlags), new(sinceFlags), new(watchFlags),
 	}
-	crawlCommand(a, cmd, features, func(c *crawl) error {
-		err := c.run()
-		c.summarize(err)
-		return err
-	})
+	crawlCommand(a, cmd, features, (*crawl).runAndSummarize)
 	cobra.EnableCommandSorting = false
 	cmd.AddCommand(checkCommand(a), linksCommand(a), reportCommand(a), uiCommand(a),
 		statusCommand(a), exportCommand(a), robotsCommand(a), resolveCommand(a))

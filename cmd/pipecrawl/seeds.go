@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/pipecrawl/pipecrawl"
+	"github.com/pipecrawl/pipecrawl/internal/records"
 	"github.com/pipecrawl/pipecrawl/internal/seedlist"
 	"github.com/pipecrawl/pipecrawl/internal/transport"
 	"github.com/pipecrawl/pipecrawl/urlx"
@@ -68,9 +69,12 @@ func (f *seedFlags) add(c *crawl, arg string) error {
 	case err == nil && info.IsDir():
 		return f.mount(c, folder{dir: filepath.Clean(arg)})
 	case err == nil && slices.Contains([]string{".html", ".htm", ".xhtml"}, strings.ToLower(filepath.Ext(arg))):
+		c.reads = append(c.reads, arg)
 		return f.mount(c, folder{dir: filepath.Dir(arg), file: filepath.Base(arg)})
-	case err == nil && strings.ContainsAny(arg, "./") && c.cmd.Flags().Lookup("input") != nil:
+	case err == nil && strings.ContainsAny(arg, "./"):
 		return usagef("%s is not an HTML file; to read a list of seeds from it, use -i %[1]s", arg)
+	case err != nil && (strings.HasPrefix(arg, ".") || filepath.IsAbs(arg) && !strings.HasPrefix(arg, "//")): // no host starts so
+		return usagef("cannot read the seed %s: %w", arg, errors.Unwrap(err))
 	}
 	if similar := c.cmd.SuggestionsFor(arg); len(similar) > 0 && len(arg) > 3 && !strings.ContainsAny(arg, "./:") {
 		return usagef("there is no command or folder %q; did you mean %s? For a host, write http://%[1]s", arg, similar[0])
@@ -145,7 +149,7 @@ func (f *seedFlags) openLists(c *crawl) error {
 	go func() { // it ends with the process, as a read from stdin cannot be cancelled
 		for i, r := range readers {
 			for seed, err := range seedlist.Read(r) {
-				if _, badLine := errors.AsType[*seedlist.LineError](err); badLine {
+				if _, badLine := errors.AsType[*records.LineError](err); badLine {
 					c.say("%s: %v", f.lists[i], err)
 					c.badSeeds.Add(1)
 				} else if err != nil {
@@ -159,16 +163,4 @@ func (f *seedFlags) openLists(c *crawl) error {
 		close(seeds)
 	}()
 	return nil
-}
-
-// sameFile reports whether two paths name one file, which need not exist yet.
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	if errA == nil && errB == nil {
-		return os.SameFile(infoA, infoB)
-	}
-	absA, _ := filepath.Abs(a)
-	absB, _ := filepath.Abs(b)
-	return absA == absB
 }

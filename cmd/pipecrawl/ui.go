@@ -57,6 +57,6 @@ Open the URL that is printed. The flags apply to every crawl that is started the
 		if err := server.Serve(ctx); err != nil {
 			return err
 		}
-		return exit{code: exitInterrupted}
+		return errInterrupted
 	})
 }

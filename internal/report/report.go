@@ -24,8 +24,7 @@ import (
 // maxReferrers is how many of the pages that lead to a URL are remembered.
 const maxReferrers = 10
 
-// ErrEmpty is the error of an input without a single record.
-var ErrEmpty = errors.New("no records; want the NDJSON that a crawl writes")
+var errEmpty = errors.New("no records; want the NDJSON that a crawl writes")
 
 // A Report is what is known of a crawl's URLs.
 type Report struct {
@@ -89,7 +88,7 @@ func Read(in io.Reader, bad func(*records.LineError)) (*Report, error) {
 		}
 	}
 	if len(g.nodes) == 0 {
-		return nil, ErrEmpty
+		return nil, errEmpty
 	}
 	return g.finish(), nil
 }

@@ -95,7 +95,7 @@ func TestBadLinesAndRepeatsAreLeftOut(t *testing.T) {
 	expect(t, "counts", []int{r.BadLines, r.Repeats}, []int{4, 1})
 	expect(t, "text", text(t, r), "1 http://a.test/\n")
 
-	if _, err := Read(strings.NewReader("\n"), nil); !errors.Is(err, ErrEmpty) {
+	if _, err := Read(strings.NewReader("\n"), nil); !errors.Is(err, errEmpty) {
 		t.Errorf("an empty input gave %v", err)
 	}
 }

@@ -13,24 +13,15 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/pipecrawl/pipecrawl/internal/records"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
 // maxRow bounds a line that is not a JSON record.
 const maxRow = 1 << 20
 
-// A LineError is a bad line. The lines after it are still read.
-type LineError struct {
-	Line int // from 1
-	Err  error
-}
-
-func (e *LineError) Error() string { return fmt.Sprintf("line %d: %v", e.Line, e.Err) }
-
-func (e *LineError) Unwrap() error { return e.Err }
-
 // Read yields each seed, as urlx.Seed returns it, as soon as its line is read.
-// A bad line yields a *LineError, which holds no password and no control
+// A bad line yields a [*records.LineError], which holds no password and no control
 // character. Any other error is from r, and is the last thing yielded.
 //
 // A first line that has no URL is passed over as a title, unless the list has
@@ -54,7 +45,7 @@ func Read(r io.Reader) iter.Seq2[string, error] {
 			first := !l.begun
 			seed, err := l.seed(line)
 			if err != nil {
-				err = &LineError{n, err}
+				err = &records.LineError{Number: n, Err: err}
 			}
 			if first && errors.Is(err, errNoURL) {
 				title = err

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+
+	"github.com/pipecrawl/pipecrawl/internal/records"
 )
 
 const a, b = "http://a.test/", "http://b.test/x"
@@ -17,8 +19,8 @@ const a, b = "http://a.test/", "http://b.test/x"
 func collect(t *testing.T, r io.Reader) (got []string, messages string) {
 	t.Helper()
 	for seed, err := range Read(r) {
-		if bad, ok := errors.AsType[*LineError](err); ok {
-			seed, messages = fmt.Sprintf("!%d", bad.Line), messages+err.Error()
+		if bad, ok := errors.AsType[*records.LineError](err); ok {
+			seed, messages = fmt.Sprintf("!%d", bad.Number), messages+err.Error()
 		} else if err != nil {
 			t.Fatal(err)
 		}

@@ -39,9 +39,9 @@ type Options struct {
 	Port int
 	// Config is what each crawl starts from. Its seeds and folders are not used.
 	Config pipecrawl.Config
-	// New makes each crawl's pipeline; default [pipecrawl.New].
+	// New makes each crawl's pipeline.
 	New func(pipecrawl.Config) (*pipecrawl.Pipeline, error)
-	// Explain words the error of a crawl; default its Error method.
+	// Explain words the error of a crawl.
 	Explain func(error) string
 }
 
@@ -58,12 +58,6 @@ type Server struct {
 
 // Listen opens the server's port. Call [Server.Serve] next.
 func Listen(o Options) (*Server, error) {
-	if o.New == nil {
-		o.New = pipecrawl.New
-	}
-	if o.Explain == nil {
-		o.Explain = error.Error
-	}
 	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(o.Port)))
 	if err != nil {
 		return nil, err

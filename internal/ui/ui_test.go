@@ -29,7 +29,7 @@ type client struct {
 }
 
 func serve(t *testing.T) client {
-	s, err := Listen(Options{Config: pipecrawl.Config{Retries: new(0), MaxBody: maxBody}})
+	s, err := Listen(Options{Config: pipecrawl.Config{Retries: new(0), MaxBody: maxBody}, New: pipecrawl.New, Explain: error.Error})
 	if err != nil {
 		t.Fatal(err)
 	}
