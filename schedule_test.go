@@ -296,6 +296,39 @@ func TestSeedsThatComeLate(t *testing.T) {
 		equal(t, "time between the hosts", w.starts["b.test"][0].Sub(w.starts["a.test"][0]), time.Minute)
 		equal(t, "the password is kept", strings.Contains(r.skips["about:invalid"].Detail, "s3cret"), false)
 	})
+	onFakeClock(t, "a nofollow link into a later seed's scope is not followed", func(t *testing.T) {
+		w := newWeb(withRobots("", func(w http.ResponseWriter, r *http.Request) {
+			switch r.Host + r.URL.Path {
+			case "a.test/":
+				HTML(`<a rel=nofollow href=//b.test/no></a><a rel=nofollow href=//b.test/both></a><a href=/1></a><a href=/2></a>`)(w, r)
+			case "a.test/1":
+				Links("//b.test/both")(w, r)
+			case "a.test/2":
+				HTML(`<a href=//b.test/both></a><a href=//b.test/never></a>`, "X-Robots-Tag", "nofollow")(w, r)
+			default:
+				Links()(w, r)
+			}
+		}))
+		r := crawl(t, pipecrawl.Config{MoreSeeds: trickle([]string{"a.test", "b.test"}), Transport: w})
+		equal(t, "pages", r.urls("http://"), []string{"a.test/", "a.test/1", "a.test/2", "b.test/", "b.test/both"})
+		equal(t, "reason", r.outcome("http://b.test/no"), "skip nofollow")
+	})
+	onFakeClock(t, "a seed that is queued as a link is a seed", func(t *testing.T) {
+		w := newWeb(withRobots("", func(w http.ResponseWriter, r *http.Request) {
+			switch r.URL.Path {
+			case "/":
+				Links("/slow", "/map.xml")(w, r)
+			case "/map.xml":
+				Reply(200, "application/xml", "<urlset><url><loc>{origin}/listed</loc></url></urlset>")(w, r)
+			default:
+				Slow(10*time.Second, Links())(w, r)
+			}
+		}))
+		r := crawl(t, pipecrawl.Config{MoreSeeds: trickle([]string{"a.test", "a.test/map.xml"}), Transport: w, PerHost: 1})
+		equal(t, "pages", r.urls("http://a.test"), []string{"/", "/listed", "/map.xml", "/slow"})
+		equal(t, "depth", r.pages["http://a.test/map.xml"].Depth, 0)
+		equal(t, "still queued", r.stats.TotalQueued(), 0)
+	})
 	onFakeClock(t, "a seed's redirect into a later seed's scope keeps its depth", func(t *testing.T) {
 		w := newWeb(withRobots("", func(w http.ResponseWriter, r *http.Request) {
 			if r.Host == "b.test" {

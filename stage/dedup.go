@@ -43,7 +43,7 @@ func (s *Dedup) Remember(p *Page) {
 		s.keys = make([]urlx.Key, dedupSlots)
 	}
 	for i := range p.Links {
-		if l := &p.Links[i]; !l.seen {
+		if l := &p.Links[i]; !l.seen && l.Skip != SkipNoFollow { // another link to there must get through
 			slot, key := s.slot(p, l)
 			*slot = key
 		}

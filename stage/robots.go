@@ -100,14 +100,14 @@ func (s *Robots) Process(_ context.Context, p *Page) error {
 	binds := s.Binds(p.URL)
 	for i := range p.Links {
 		l := &p.Links[i]
-		if l.Skip != "" || l.seen {
+		if l.Skip != "" && l.Skip != SkipScope || l.seen {
 			continue
 		}
 		if binds && (p.NoFollow && l.Tag != TagRedirect || l.nofollow()) {
-			l.Skip = SkipNoFollow
+			l.Skip, l.Detail = SkipNoFollow, "" // outside the scope too, for a later seed may widen that
 			continue
 		}
-		if !l.isResolved() || !s.Binds(l.URL) {
+		if l.Skip != "" || !l.isResolved() || !s.Binds(l.URL) {
 			continue
 		}
 		if o := urlx.Origin(l.URL); o != origin {

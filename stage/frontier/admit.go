@@ -25,6 +25,10 @@ const (
 // returns nil if the host has to wait first, for its robots.txt or a delay in that.
 func (s *scheduler) admit(ctx context.Context, h *host, now time.Time) *job {
 	e := &h.queue[0]
+	if s.promoted[e.Key] {
+		delete(s.promoted, e.Key)
+		*e = Entry{Key: e.Key, URL: e.URL, Reach: urlx.Anywhere}
+	}
 	if s.MaxPagesPerHost > 0 && h.pages >= s.MaxPagesPerHost {
 		return s.skip(s.pop(h), stage.SkipBudget, fmt.Sprintf("the host has had its %d pages", s.MaxPagesPerHost))
 	}

@@ -41,9 +41,10 @@ type committer struct {
 
 	seeds   <-chan string // nil once they have ended
 	seeding bool
-	widened bool // the scope has grown since pages were judged by it
-	begun   bool // pages may have been judged
-	roots   int  // in the scope
+	late    []urlx.Key // seeds in the batch that a link may have queued first
+	widened bool       // the scope has grown since pages were judged by it
+	begun   bool       // pages may have been judged
+	roots   int        // in the scope
 	revived []Entry
 	// strays are where seeds redirect to outside the scope, while that may grow.
 	// The store may have them from a link, one level too deep for MaxDepth.
@@ -193,6 +194,9 @@ func (c *committer) commit(ctx context.Context, flush bool) (err error) {
 		update, err = c.commitAlone(ctx, flush)
 	}
 	if err != nil && !errors.Is(err, stage.ErrStop) {
+		return err
+	}
+	if err := c.promoteSeeds(ctx); err != nil {
 		return err
 	}
 	for _, p := range c.arrived {

@@ -43,8 +43,8 @@ func (e *Entry) Replaces(old Standing, level int) bool {
 	switch old.State {
 	case Unknown:
 		return true
-	case Skipped:
-		return e.Skip == ""
+	case Skipped: // a later seed can bring back what only the scope keeps out
+		return e.Skip == "" || e.Skip == stage.SkipScope && old.Skip == stage.SkipNoFollow
 	case Queued: // it moves up, unless it may have been taken
 		return e.Skip == "" && e.Depth < old.Depth && old.Depth > level
 	}

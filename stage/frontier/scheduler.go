@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pipecrawl/pipecrawl/stage"
+	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
 const (
@@ -35,6 +36,7 @@ type scheduler struct {
 	asleep        hostHeap
 	jobs          map[*stage.Page]*job // dispatched, and not yet at the committer
 	finishedPages <-chan *stage.Page   // those of them that are past the last step
+	promoted      map[urlx.Key]bool    // seeds that are queued as links
 	turns         uint64
 	pauses        map[string]time.Time // not yet saved
 
@@ -68,7 +70,7 @@ type scheduler struct {
 func newScheduler(cfg *Config, saved *Saved, pages int) *scheduler {
 	s := &scheduler{
 		Config: cfg, window: 2*cfg.Concurrency + cfg.Workers, pages: pages, shared: saved.Shared, seeding: true, wakeup: make(chan struct{}, 1),
-		hosts: map[string]*host{}, jobs: map[*stage.Page]*job{}, loading: map[string]time.Time{},
+		hosts: map[string]*host{}, jobs: map[*stage.Page]*job{}, loading: map[string]time.Time{}, promoted: map[urlx.Key]bool{},
 		ready: hostHeap{less: byLoad}, asleep: hostHeap{less: byWake},
 	}
 	if saved.Durable {

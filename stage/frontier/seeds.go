@@ -3,6 +3,8 @@ package frontier
 import (
 	"context"
 	"time"
+
+	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
 // seedLull is how long a resumed crawl waits for its list of seeds to go on.
@@ -19,10 +21,36 @@ func (c *committer) addSeed(seed Seed) {
 		c.tally.skipped(&seed.Entry)
 	}
 	c.batch.Found = append(c.batch.Found, seed.Entry)
+	if c.begun && c.MaxDepth == Unlimited { // with a limit, the store moves it up
+		c.late = append(c.late, seed.Key)
+	}
 	if seed.Root != "" && c.addRoots([]string{seed.Root}) {
 		c.batch.Roots = append(c.batch.Roots, seed.Root)
 		c.widened = c.widened || c.begun
 	}
+}
+
+// promoteSeeds tells the scheduler of the committed seeds that are queued as
+// links. The store leaves those as they are, since they may have been taken.
+func (c *committer) promoteSeeds(ctx context.Context) error {
+	if len(c.late) == 0 {
+		return nil
+	}
+	standings, err := c.Store.Lookup(ctx, c.late)
+	for i, standing := range standings {
+		if standing.State == Queued && standing.Depth > 0 {
+			c.scheduler.promote(c.late[i])
+		}
+	}
+	c.late = nil
+	return err
+}
+
+// promote makes a seed of a queued entry, when its turn comes.
+func (s *scheduler) promote(key urlx.Key) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.promoted[key] = true
 }
 
 // addRoots reports whether any of the roots is new.
