@@ -31,6 +31,8 @@ func (pr pruner) copyChildren(dst, src *html.Node, at place) {
 		case n.Type != html.ElementNode, isUnread(n, at), !pr.keepChrome && pr.isChrome(n, at):
 		case n.DataAtom == atom.A && isInPage(n) && (at.inHeading || dom.HasWord(n, "role", "doc-backlink")):
 			pr.copyChildren(dst, n, at)
+		case n.DataAtom == atom.Span && at.inCode && n.FirstChild == n.LastChild: // highlighting: most of the elements of some pages
+			pr.copyChildren(dst, n, at)
 		case n.DataAtom == atom.Sup:
 			before, after := exponent(n)
 			appendText(dst, before)
