@@ -38,7 +38,7 @@ type graph struct {
 
 func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
 
-func newGraph(r *rand.Rand, gates bool) *graph {
+func newGraph(r *rand.Rand) *graph {
 	g := &graph{seeds: numbered("http://h%d.test/0", 1+r.IntN(4)), nodes: map[string]*node{}, served: map[string]int{}}
 	size := 4 + r.IntN(20)
 	on := func(host int) string { return fmt.Sprintf("http://h%d.test/%d", host, r.IntN(size)) }
@@ -56,7 +56,7 @@ func newGraph(r *rand.Rand, gates bool) *graph {
 				for range r.IntN(6) {
 					n.links = append(n.links, on(r.IntN(len(g.seeds))))
 				}
-				if n.nofollow = on(host); gates && r.IntN(8) == 0 {
+				if n.nofollow = on(host); r.IntN(8) == 0 {
 					n.gate = url + "-gate"
 					g.nodes[n.gate] = &node{status: 302, location: url}
 				}
@@ -135,8 +135,7 @@ func TestRandomWebs(t *testing.T) {
 		onFakeClock(t, fmt.Sprint(seed), func(t *testing.T) {
 			r := rand.New(rand.NewPCG(seed, 0))
 			mode := pick(r, "plain", "budget", "late seeds", "raised budget", "stopped")
-			// A run that ends between a page and its gate records the page as a redirect.
-			g := newGraph(r, mode != "raised budget" && mode != "stopped")
+			g := newGraph(r)
 			w := newWeb(withRobots("User-agent: *\nDisallow: /3$", g.serve))
 			cfg := pipecrawl.Config{
 				Seeds: g.seeds, Transport: w, Store: frontier.NewMemory(), Concurrency: pick(r, 1, 3, 64), PerHost: pick(r, 1, 2, 4),
@@ -144,6 +143,10 @@ func TestRandomWebs(t *testing.T) {
 			}
 			want := g.depths(*cfg.MaxDepth)
 			var earlier result
+			resumed := mode == "raised budget" || mode == "stopped"
+			if resumed {
+				cfg.Store = durable{cfg.Store}
+			}
 			switch mode {
 			case "budget":
 				cfg.MaxPages = 1 + r.IntN(len(want)+1)
@@ -171,6 +174,9 @@ func TestRandomWebs(t *testing.T) {
 			} else {
 				equal(t, mode+": pages", got.urls(""), slices.Sorted(maps.Keys(want)))
 				for url, p := range got.pages {
+					if resumed && p.Location != "" && g.served[url] == 2 { // the first run ended while it waited for its target
+						g.served[url]--
+					}
 					equal(t, "status and answers of "+url, []int{p.Status, g.served[url]}, []int{g.nodes[url].status, 1})
 					if *cfg.MaxDepth != frontier.Unlimited {
 						equal(t, "depth of "+url, p.Depth, want[url])

@@ -37,7 +37,9 @@ type committer struct {
 	// held are redirects whose records wait, by the key of the chain's end,
 	// in case the chain sets a cookie and comes back. Their entries stay queued.
 	held      map[urlx.Key][]*job
-	newlyHeld []urlx.Key // since the last tick
+	newlyHeld []urlx.Key               // since the last tick
+	returns   map[urlx.Key]stage.Chain // that have come back, by the page that they lead to
+	durable   bool
 
 	seeds   <-chan string // nil once they have ended
 	seeding bool

@@ -78,8 +78,8 @@ func Open(ctx context.Context, cfg Config) (_ *Frontier, err error) {
 	}
 	f := &Frontier{scheduler: newScheduler(&cfg, &saved, counts.TotalPages()), tally: newTally(counts)}
 	c := &committer{
-		Config: &cfg, scheduler: f.scheduler, tally: f.tally, held: map[urlx.Key][]*job{},
-		seeds: cfg.MoreSeeds, seeding: true, shared: saved.Shared, begun: resumed || saved.Shared,
+		Config: &cfg, scheduler: f.scheduler, tally: f.tally, held: map[urlx.Key][]*job{}, returns: map[urlx.Key]stage.Chain{},
+		seeds: cfg.MoreSeeds, seeding: true, durable: saved.Durable, shared: saved.Shared, begun: resumed || saved.Shared,
 		widened: resumed && cfg.MoreSeeds != nil, // an earlier run may have died before the list ended
 	}
 	f.committer = c
@@ -97,6 +97,11 @@ func Open(ctx context.Context, cfg Config) (_ *Frontier, err error) {
 	for _, seed := range cfg.Seeds {
 		c.addSeed(seed)
 	}
+	if !saved.Shared && counts.Skips[stage.SkipRobots] > 0 {
+		if err := c.reopen(ctx); err != nil {
+			return nil, err
+		}
+	}
 	// The marks must say that a run is under way before the files change.
 	c.batch.Settings = cfg.Settings
 	if err := c.commit(ctx, true); err != nil {
@@ -112,6 +117,20 @@ func Open(ctx context.Context, cfg Config) (_ *Frontier, err error) {
 		return f, c.catchUp(ctx)
 	}
 	return f, nil
+}
+
+// reopen queues what earlier runs skipped only because robots.txt was unavailable.
+func (c *committer) reopen(ctx context.Context) error {
+	for e, err := range c.Store.Unfinished(ctx) {
+		if err != nil || e.Skip == "" {
+			return err
+		}
+		if e.closed() {
+			e.Skip, e.Detail = "", ""
+			c.batch.Found = append(c.batch.Found, e)
+		}
+	}
+	return nil
 }
 
 // Schedule starts the scheduler in g, and returns the pages to be fetched. The
@@ -138,7 +157,7 @@ func (f *Frontier) Commit(ctx context.Context, pages <-chan *stage.Page) error {
 	f.scheduler.mu.Unlock()
 	err := f.committer.run(ctx, pages)
 	if err == nil && ctx.Err() == nil {
-		err = f.committer.releaseHeld()
+		err = f.committer.endHeld(ctx, f.scheduler.ended())
 	}
 	if errors.Is(err, stage.ErrStop) {
 		f.tally.finish(EndStopped)
@@ -167,9 +186,7 @@ type Epilogue interface {
 // it known which URLs no link has brought into the crawl.
 func (f *Frontier) Finish(ctx context.Context, epilogues ...Epilogue) error {
 	c := f.committer
-	f.scheduler.mu.Lock()
-	end := f.scheduler.end()
-	f.scheduler.mu.Unlock()
+	end := f.scheduler.ended()
 	f.tally.finish(end)
 	if c.shared { // the closing records are the crawl's, and no one worker's
 		counts, err := c.Store.Count(ctx)

@@ -58,5 +58,5 @@ func (s *scheduler) needs() (held, commit bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	idle := s.uncommitted == 0 && len(s.loading) == 0 && !s.taking && s.ready.Len() == 0 && s.asleep.Len() == 0
-	return idle || len(s.leaving) > 0, len(s.pauses) > 0 || len(s.leaving) > 0 || s.shared && s.starved
+	return idle && s.end() == "" || len(s.leaving) > 0, len(s.pauses) > 0 || len(s.leaving) > 0 || s.shared && s.starved
 }

@@ -137,6 +137,13 @@ func (s *scheduler) end() End {
 	return end
 }
 
+// ended is like end, for a caller that does not hold the lock.
+func (s *scheduler) ended() End {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.end()
+}
+
 func (s *scheduler) spent() bool { return s.MaxPages > 0 && s.allowance <= 0 }
 
 // allow adds to the allowance.

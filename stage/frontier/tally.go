@@ -101,7 +101,7 @@ func (t *tally) add(j *job) {
 		if failed {
 			t.Errors++
 		}
-	} else if strings.HasPrefix(j.Detail, stage.RobotsUnavailable) {
+	} else if j.closed() {
 		t.Closed++
 	}
 	if failed || j.Skip != "" {
