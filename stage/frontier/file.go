@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/pipecrawl/pipecrawl/internal/safefile"
 )
 
 // A Mark is how far a [File] had been written at a commit.
@@ -29,7 +31,7 @@ type Mark struct {
 // a run cuts it back to its mark, and goes on from there. With any other it is
 // simply replaced. The crawl opens and closes it.
 type File struct {
-	Stream
+	stream
 	name, path string
 	file       *os.File
 	regular    bool
@@ -42,7 +44,7 @@ type File struct {
 // other files in the store and in messages; the command uses the flag's.
 func NewFile(name, path string, encode Encoder) *File {
 	f := &File{name: name, path: path, hash: xxh3.New()}
-	f.Stream = Stream{w: fileWriter{f}, encode: encode}
+	f.stream = stream{w: fileWriter{f}, encode: encode}
 	return f
 }
 
@@ -108,11 +110,7 @@ func (f *File) open(durable, log bool) (err error) {
 		return err
 	}
 	if f.regular = info.Mode().IsRegular() && !log; f.regular && durable {
-		// The file's name must be as durable as its mark. Not every system can sync a folder.
-		if dir, err := os.Open(filepath.Dir(f.path)); err == nil {
-			_ = dir.Sync()
-			_ = dir.Close()
-		}
+		return safefile.SyncFolder(filepath.Dir(f.path)) // the file's name must be as durable as its mark
 	}
 	return nil
 }

@@ -31,18 +31,17 @@ type Encoder func(p *stage.Page) []byte
 
 const streamBuffer = 256 << 10
 
-// A Stream is an [Output] to a writer. Every write to it is of whole records.
-type Stream struct {
+type stream struct {
 	w      io.Writer
 	encode Encoder
 	buffer []byte
 }
 
-// NewStream returns an output that writes to w.
-func NewStream(w io.Writer, encode Encoder) *Stream { return &Stream{w: w, encode: encode} }
+// NewStream returns an output to w. Every write to that is of whole records.
+func NewStream(w io.Writer, encode Encoder) Output { return &stream{w: w, encode: encode} }
 
 // Write implements [Output].
-func (s *Stream) Write(p *stage.Page) error {
+func (s *stream) Write(p *stage.Page) error {
 	if s.buffer = append(s.buffer, s.encode(p)...); len(s.buffer) >= streamBuffer {
 		return s.Flush()
 	}
@@ -50,7 +49,7 @@ func (s *Stream) Write(p *stage.Page) error {
 }
 
 // Flush implements [Output].
-func (s *Stream) Flush() error {
+func (s *stream) Flush() error {
 	if len(s.buffer) == 0 {
 		return nil
 	}

@@ -16,8 +16,7 @@ import (
 	"github.com/pipecrawl/pipecrawl/stage"
 )
 
-// DefaultWait is that of [Options].
-const DefaultWait = 10 * time.Second
+const defaultWait = 10 * time.Second
 
 // TagNavigation is the tag of a link to where a script sent the page, or tried
 // to open a window.
@@ -35,7 +34,7 @@ type Options struct {
 	// when its requests and its DOM have been still for half a second.
 	WaitFor string
 	// Wait is the most time that a page gets to be ready. It is then taken as it is.
-	// If its host has a delay, its requests get 50 times that in addition.
+	// The default is 10s. If its host has a delay, its requests get 50 times that in addition.
 	Wait time.Duration
 	// MaxBody bounds the DOM, and each response to a request of the browser.
 	// The default is [stage.DefaultMaxBody].
@@ -60,7 +59,7 @@ type Stage struct {
 // selector, is known before the crawl. The stage must be closed, as a pipeline
 // does after its run.
 func New(ctx context.Context, o Options) (s *Stage, err error) {
-	o.Wait, o.MaxBody = cmp.Or(o.Wait, DefaultWait), cmp.Or(o.MaxBody, stage.DefaultMaxBody)
+	o.Wait, o.MaxBody = cmp.Or(o.Wait, defaultWait), cmp.Or(o.MaxBody, stage.DefaultMaxBody)
 	if o.Wait < 0 || o.MaxBody < 0 {
 		return nil, errors.New("render: Wait or MaxBody is negative")
 	}

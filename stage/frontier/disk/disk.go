@@ -41,7 +41,7 @@ type Store struct {
 }
 
 // Open opens the state folder dir, and creates it if it is missing or empty. It
-// refuses one that is in use, is of a newer [Version] or holds something else.
+// refuses one that is in use, is of a newer format or holds something else.
 // What an earlier crawl left there does not change before the first commit.
 func Open(dir string) (*Store, error) { return open(dir, vfs.Default) }
 

@@ -11,10 +11,12 @@ import (
 	"slices"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/pipecrawl/pipecrawl/internal/safefile"
 )
 
-// Version is the version of the folder's format that this package reads and writes.
-const Version = 1
+// version is that of the folder's format that this package reads and writes.
+const version = 1
 
 // The names in a state folder.
 const (
@@ -41,7 +43,7 @@ func claim(dir string) (io.Closer, error) {
 		return nil, err
 	}
 	if !formatted {
-		err = cmp.Or(replace(dir, formatFile, fmt.Appendf(nil, formatLine, Version), true), syncFolder(filepath.Join(dir, "..")))
+		err = cmp.Or(replace(dir, formatFile, fmt.Appendf(nil, formatLine, version), safefile.Rename), safefile.SyncFolder(filepath.Join(dir, "..")))
 	}
 	if err == nil {
 		err = os.MkdirAll(filepath.Join(dir, dbFolder), 0o700)
@@ -69,12 +71,12 @@ func inspect(dir string) (formatted bool, err error) {
 	if errors.Is(err, fs.ErrPermission) {
 		return false, err
 	}
-	var version int
-	if _, err := fmt.Sscanf(string(text), formatLine, &version); err != nil || version < 1 {
+	var found int
+	if _, err := fmt.Sscanf(string(text), formatLine, &found); err != nil || found < 1 {
 		return false, fmt.Errorf("it is not a pipecrawl state folder, and not empty (it holds %q); name a new folder", entries[0].Name())
 	}
-	if version > Version {
-		return false, fmt.Errorf("its format version is %d, newer than the %d that this pipecrawl reads; use a newer pipecrawl, or a new folder", version, Version)
+	if found > version {
+		return false, fmt.Errorf("its format version is %d, newer than the %d that this pipecrawl reads; use a newer pipecrawl, or a new folder", found, version)
 	}
 	return true, nil
 }
@@ -100,29 +102,12 @@ func lock(dir string) (io.Closer, error) {
 	return held, nil
 }
 
-// replace writes a file so that a reader finds all of it, or the one before.
-func replace(dir, name string, data []byte, sync bool) error {
-	f, err := os.OpenFile(filepath.Join(dir, tempFile), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
+// replace writes a file so that a reader finds all of it, or the one before. The
+// temporary file has a fixed name, so that kills leave no more than one.
+func replace(dir, name string, data []byte, rename func(from, to string) error) error {
+	temp := filepath.Join(dir, tempFile)
+	if err := os.WriteFile(temp, data, 0o600); err != nil {
 		return err
 	}
-	if _, err = f.Write(data); err == nil && sync {
-		err = f.Sync()
-	}
-	if err := cmp.Or(err, f.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(f.Name(), filepath.Join(dir, name)); err != nil || !sync {
-		return err
-	}
-	return syncFolder(dir)
-}
-
-// syncFolder makes the names in a folder durable, if the user may read it.
-func syncFolder(dir string) error {
-	f, err := vfs.Default.OpenDir(dir)
-	if err != nil {
-		return nil
-	}
-	return cmp.Or(f.Sync(), f.Close())
+	return rename(temp, filepath.Join(dir, name))
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // The first byte of a row's key names its table. Numbers are big-endian in keys
-// and varints in values. A change here needs a new [Version].
+// and varints in values. A change here needs a new version.
 const (
 	tableCrawl    = 'c' // → summary, as JSON
 	tableHosts    = 'h' // id → host

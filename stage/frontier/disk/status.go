@@ -67,7 +67,7 @@ func (s *Store) writeStatus() {
 		}
 	}
 	if data, err := json.Marshal(status); err == nil {
-		_ = replace(s.dir, statusFile, data, false)
+		_ = replace(s.dir, statusFile, data, os.Rename)
 	}
 }
 
