@@ -30,6 +30,7 @@ func Verbatim(n *html.Node) string {
 type text struct {
 	out      []byte
 	gap      byte // what parts the next word from the last, if anything
+	indent   int  // empty cells at the start of the row, whose tabs are due
 	verbatim bool
 	inCell   bool
 }
@@ -46,6 +47,9 @@ func (t *text) part(gap byte) {
 func (t *text) write(s string) {
 	if t.gap != 0 && len(t.out) > 0 && !bytes.HasSuffix(t.out, []byte{'\n'}) {
 		t.out = append(t.out, t.gap)
+	}
+	for ; t.indent > 0; t.indent-- {
+		t.out = append(t.out, '\t')
 	}
 	t.out, t.gap = append(t.out, s...), 0
 }
@@ -80,7 +84,9 @@ func (t *text) node(n *html.Node) {
 		}
 		t.part(gap)
 		t.children(n)
-		t.part(gap)
+		if t.part(gap); n.DataAtom == atom.Tr {
+			t.indent = 0
+		}
 	default:
 		t.children(n)
 	}
@@ -90,11 +96,13 @@ func (t *text) cell(n *html.Node) {
 	if t.gap == '\t' {
 		t.write("") // the cell before was empty
 	}
-	outer := t.inCell
+	outer, size, first := t.inCell, len(t.out), t.gap == '\n'
 	t.inCell = true
 	t.part('\t')
 	t.children(n)
-	t.inCell = outer
+	if t.inCell = outer; first && len(t.out) == size {
+		t.indent++
+	}
 }
 
 // isAlone reports whether n has no sibling but white space.

@@ -132,21 +132,22 @@ func TestMeta(t *testing.T) {
 
 func TestText(t *testing.T) {
 	for name, c := range map[string]struct{ css, html, want string }{
-		"main":             {"", `x<main hidden>x</main><div role=main>a<nav>x</nav><aside>b</aside></div>x`, "a\nb"},
-		"empty main":       {"", `<main> </main>a`, "a"},
-		"landmarks":        {"", `<title>x</title><header><h1><a href=/>x</a></h1></header><article><header>a</header></article><aside>x</aside><footer>x</footer>`, "a"},
-		"title in header":  {"", `<header><h1>a</h1><nav>x</nav></header>b`, "a\nb"},
-		"names":            {"", `<div class=navheader>x</div>a<ul id=main-menu><li>x</ul>`, "a"},
-		"misleading class": {"", `<div class="page sidebar">all of the text</div>a`, "all of the text\na"},
-		"section's id":     {"", `a long text<div id=menu><h2>Menu</h2>b</div>`, "a long text\nMenu\nb"},
-		"index":            {"", `<nav>x</nav><ul><li><a href=a>a</a><li><a href=b>b</a></ul>`, "a\nb"},
-		"only navigation":  {"", `<nav><a href=a>a</a></nav><script>x</script>`, "a"},
-		"hidden":           {"", `<body hidden>a<p hidden>x<p style="DISPLAY: none">x<p aria-hidden=true>x<p role=tabpanel hidden>b`, "a\nb"},
-		"controls":         {"", `<a href="#c">Skip to content</a><button>x</button><h2><button>a</button></h2><select><option>x</select>`, "a"},
-		"powers":           {"", `2<sup>31</sup> x<sup>n-1</sup> 1<sup>st</sup> a<sup><a href="#n">1</a></sup>`, "2^31 x^(n-1) 1st a1"},
-		"layout":           {"", "a&nbsp; b<br>c<pre>\n d\n\n e\n</pre><table><tr><td><p>f</p><td><td>g<tr><td>h</table>", "a b\nc\n d\n\n e\nf\t\tg\nh"},
-		"named":            {".c", `<main>x</main><nav class=c>a<i class=c>b</i></nav><i class=c>c</i>`, "ab\nc"},
-		"named and absent": {".c", `x<main>a</main>`, "a"},
+		"main":              {"", `x<main hidden>x</main><div role=main>a<nav>x</nav><aside>b</aside></div>x`, "a\nb"},
+		"empty main":        {"", `<main> </main>a`, "a"},
+		"landmarks":         {"", `<title>x</title><header><h1><a href=/>x</a></h1></header><article><header>a</header></article><aside>x</aside><footer>x</footer>`, "a"},
+		"title in header":   {"", `<header><h1>a</h1><nav>x</nav></header>b`, "a\nb"},
+		"names":             {"", `<div class=navheader>x</div>a<ul id=main-menu><li>x</ul>`, "a"},
+		"misleading class":  {"", `<div class="page sidebar">all of the text</div>a`, "all of the text\na"},
+		"section's id":      {"", `a long text<div id=menu><h2>Menu</h2>b</div>`, "a long text\nMenu\nb"},
+		"index":             {"", `<nav>x</nav><ul><li><a href=a>a</a><li><a href=b>b</a></ul>`, "a\nb"},
+		"only navigation":   {"", `<nav><a href=a>a</a></nav><script>x</script>`, "a"},
+		"hidden":            {"", `<body hidden>a<p hidden>x<p style="DISPLAY: none">x<p aria-hidden=true>x<p role=tabpanel hidden>b`, "a\nb"},
+		"controls":          {"", `<a href="#c">Skip to content</a><button>x</button><h2><button>a</button></h2><select><option>x</select>`, "a"},
+		"powers":            {"", `2<sup>31</sup> x<sup>n-1</sup> 1<sup>st</sup> a<sup><a href="#n">1</a></sup>`, "2^31 x^(n-1) 1st a1"},
+		"layout":            {"", "a&nbsp; b<br>c<pre>\n d\n\n e\n</pre><table><tr><td><p>f</p><td><td>g<tr><td>h</table>", "a b\nc\n d\n\n e\nf\t\tg\nh"},
+		"empty first cells": {"", `<table><tr><th><th>a<th>b<tr><td><td><tr><td><td><td>c<tr><td>d<td>e</table>f`, "\ta\tb\n\t\tc\nd\te\nf"},
+		"named":             {".c", `<main>x</main><nav class=c>a<i class=c>b</i></nav><i class=c>c</i>`, "ab\nc"},
+		"named and absent":  {".c", `x<main>a</main>`, "a"},
 	} {
 		var s extract.Text
 		if c.css != "" {
