@@ -2,6 +2,9 @@ package htmlscan
 
 import "bytes"
 
+// Srcset returns the URLs in the decoded value of a srcset attribute, with their offsets.
+func Srcset(value []byte) []Link { return appendSrcset(nil, value, "") }
+
 // appendSrcset appends the URL of each image candidate. A URL may hold commas:
 // only whitespace ends it. Descriptors are passed over, not checked.
 func appendSrcset(links []Link, b []byte, tag string) []Link {

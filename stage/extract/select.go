@@ -13,6 +13,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"github.com/pipecrawl/pipecrawl/internal/dom"
+	"github.com/pipecrawl/pipecrawl/internal/htmlscan"
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
@@ -135,24 +136,18 @@ func (f *field) value(n *html.Node, base *urlx.Base) (string, bool) {
 	return value, true
 }
 
-// absoluteSet resolves the URLs of a srcset. Each runs to the next white space,
-// and may hold commas; a comma at its end, or after it, ends the candidate.
+// absoluteSet resolves the URLs of a srcset, and keeps their descriptors.
 func absoluteSet(base *urlx.Base, set string) string {
-	const space = " \t\n\f\r"
 	var candidates []string
-	for size := 0; size <= dom.MaxOutput; size += len(candidates[len(candidates)-1]) {
-		if set = strings.TrimLeft(set, space+","); set == "" {
+	size := 0
+	for _, l := range slices.Backward(htmlscan.Srcset([]byte(set))) {
+		descriptor := strings.Trim(set[l.Offset+len(l.Href):], ", \t\n\f\r")
+		candidate := strings.TrimSpace(absolute(base, string(l.Href)) + " " + descriptor)
+		candidates, set = append(candidates, candidate), set[:l.Offset]
+		if size += len(candidate); size > dom.MaxOutput {
 			break
 		}
-		ref, descriptor := set, ""
-		if end := strings.IndexAny(set, space); end >= 0 {
-			ref = set[:end]
-		}
-		if set = set[len(ref):]; !strings.HasSuffix(ref, ",") {
-			descriptor, set, _ = strings.Cut(set, ",")
-		}
-		url := absolute(base, strings.TrimRight(ref, ","))
-		candidates = append(candidates, strings.TrimSpace(url+" "+strings.TrimSpace(descriptor)))
 	}
+	slices.Reverse(candidates)
 	return strings.Join(candidates, ", ")
 }
