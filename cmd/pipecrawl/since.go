@@ -7,11 +7,15 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/pipecrawl/pipecrawl"
+	"github.com/pipecrawl/pipecrawl/internal/watch"
+	"github.com/pipecrawl/pipecrawl/stage"
+	"github.com/pipecrawl/pipecrawl/stage/frontier"
 	"github.com/pipecrawl/pipecrawl/stage/since"
 )
 
@@ -19,7 +23,7 @@ type sinceFlags struct{ path string }
 
 func (f *sinceFlags) define(cmd *cobra.Command, _ *pipecrawl.Config) {
 	flagGroup(cmd, "State", func(fs *pflag.FlagSet) {
-		fs.StringVar(&f.path, "since", "", "download only what has changed since the crawl in `FILE`")
+		fs.StringVar(&f.path, "since", "", "download only what has changed since the crawl in `FILE`, and give each record a \"change\"; -o may name the same file")
 	})
 }
 
@@ -43,7 +47,30 @@ func (f *sinceFlags) apply(c *crawl) error {
 		c.closers = append(c.closers, closer) // in case the pipeline never runs
 		return nil
 	})
+	summarizeChanges(c)
 	return nil
+}
+
+// summarizeChanges adds a line to the summary of a run that ends well.
+func summarizeChanges(c *crawl) {
+	counts := map[string]int{}
+	c.outputs = append(c.outputs, frontier.OutputFunc(func(p *stage.Page) error {
+		counts[p.Change]++
+		return nil
+	}))
+	c.cmd.PostRun = func(*cobra.Command, []string) {
+		if c.quiet {
+			return
+		}
+		line := "  changes"
+		for _, change := range []string{since.New, since.Changed, since.Gone, since.Unchanged} {
+			line += fmt.Sprintf("  %s: %s ", change, watch.Comma(counts[change]))
+		}
+		if c.stateDir != "" {
+			line += "  (in this run)"
+		}
+		c.print(strings.TrimRight(line, " ") + "\n")
+	}
 }
 
 func (f *sinceFlags) install(c *crawl, p *pipecrawl.Pipeline) (io.Closer, error) {

@@ -133,6 +133,7 @@ func stripper(option string) func(*stage.Record) {
 		return func(*stage.Record) {}
 	case "--select":
 		name, _, _ := strings.Cut(value, "=")
+		name = strings.TrimSpace(name)
 		return func(r *stage.Record) {
 			delete(r.Fields, name)
 			delete(r.Failed, "fields."+name)
@@ -156,6 +157,7 @@ func clearField(r *stage.Record, name string) {
 		r.Markdown = ""
 	case "meta":
 		r.Meta = nil
+		delete(r.Failed, "meta.json_ld")
 	case "link-details":
 		r.LinkDetails = nil
 	}
