@@ -2,7 +2,10 @@ package pipecrawl_test
 
 import (
 	"context"
+	"net"
 	"net/http"
+	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -75,4 +78,34 @@ func TestResumingAsksAgainForAnUnavailableRobotsTxt(t *testing.T) {
 		equal(t, "pages", crawl(t, cfg).urls("http://a.test"), want)
 		cfg.MaxPages = 0
 	}
+}
+
+// A line is a network that can be down.
+type line struct {
+	http.RoundTripper
+	down atomic.Bool
+}
+
+func (l *line) RoundTrip(req *http.Request) (*http.Response, error) {
+	if l.down.Load() {
+		return nil, &net.OpError{Op: "dial", Err: syscall.ECONNREFUSED}
+	}
+	return l.RoundTripper.RoundTrip(req)
+}
+
+func TestResumingAfterAnOutage(t *testing.T) {
+	onFakeClock(t, "only the pages that showed it have failed", func(t *testing.T) {
+		const size = 2000
+		l := &line{RoundTripper: newWeb(withRobots("", Slow(time.Second, Links())))}
+		cfg := pipecrawl.Config{Seeds: numbered("a.test/%d", size), Transport: l, Store: durable{frontier.NewMemory()}, MaxPages: size}
+		time.AfterFunc(100*time.Second, func() { l.down.Store(true) })
+		first := crawl(t, cfg)
+		if first.stats.Errors > 12 || first.stats.Closed != size-len(first.pages) {
+			t.Errorf("of %d pages %d have failed, and %d are left", len(first.pages), first.stats.Errors, first.stats.Closed)
+		}
+		equal(t, "records of a run while it is still down", len(crawl(t, cfg).pages), 0)
+		l.down.Store(false)
+		last := crawl(t, cfg)
+		equal(t, "pages and errors of the last run", []int{len(last.pages), last.stats.Errors}, []int{size - len(first.pages), 0})
+	})
 }

@@ -132,6 +132,13 @@ func (s *Robots) Cached(origin string) *Rules {
 	return nil
 }
 
+// Forget drops the origin's rules, so that they have to be loaded again.
+func (s *Robots) Forget(origin string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.cache.Remove(origin)
+}
+
 // Load returns the origin's cached rules, or else makes one attempt to get them.
 // It does not cache a failure that may pass, unless this is the last attempt, nor
 // the refusal of an address, which depends on reach.

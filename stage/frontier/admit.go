@@ -58,7 +58,8 @@ func (s *scheduler) admit(ctx context.Context, h *host, now time.Time) *job {
 	if mapped {
 		j.sitemaps = s.sitemaps(&j.Entry, rules)
 	}
-	if binds && !unreachable(rules.Err) {
+	fails := binds && unreachable(rules.Err) && !s.mayComeBack(h)
+	if binds && !fails {
 		if verdict := rules.Test(j.URL); !verdict.Allowed {
 			return s.skip(j, stage.SkipRobots, verdict.String())
 		}
@@ -69,7 +70,7 @@ func (s *scheduler) admit(ctx context.Context, h *host, now time.Time) *job {
 	}
 	s.allowance--
 	h.pages++
-	if binds && unreachable(rules.Err) {
+	if fails {
 		s.newPage(j).Fail(&stage.Error{Kind: rules.Err.Kind, Message: rules.Err.Message})
 	} else {
 		s.start(j, now)
@@ -82,6 +83,13 @@ func (s *scheduler) admit(ctx context.Context, h *host, now time.Time) *job {
 // page of the origin would get, and they get it.
 func unreachable(err *stage.Error) bool {
 	return err != nil && slices.Contains([]stage.Kind{stage.KindDNS, stage.KindConnect, stage.KindTLS, stage.KindProxy}, err.Kind)
+}
+
+// mayComeBack reports whether a later run may find the host up, as it has been
+// before. While its robots.txt cannot be had its pages are then skipped, which
+// that run undoes, and not failed, which is final.
+func (s *scheduler) mayComeBack(h *host) bool {
+	return s.resumable && (h.visited || h.answering != 0)
 }
 
 // skip sends the job through the pipeline with no request and no record.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pipecrawl/pipecrawl/stage"
+	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
 // start makes the page for an attempt at j, and gives it a place among its
@@ -177,7 +178,9 @@ func (s *scheduler) strained(j *job, err *stage.Error, now time.Time) {
 	if now.Sub(health.since) < patience {
 		j.attempts-- // the page is not to blame
 	} else if len(h.queue)+len(h.retries) > deadBacklog {
-		health.deadUntil = now.Add(deadFor)
+		if health.deadUntil = now.Add(deadFor); s.mayComeBack(h) {
+			s.Robots.Forget(urlx.Origin(j.URL)) // asking again tells whether all of the host is gone
+		}
 		s.Logger.Warn("giving up on a host", "host", h.name, "failures", health.streak, "error", err)
 	}
 }

@@ -22,6 +22,7 @@ type host struct {
 	more      bool // the store may have more
 	owned     bool // the store has named it to this run
 	inherited bool // another run may have only just asked it
+	visited   bool // an earlier run has done pages of it
 	leaving   bool // it goes to another worker when its jobs are finished
 
 	*activity // the scheduler's untouched one, until [scheduler.touch]

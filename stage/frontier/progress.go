@@ -8,6 +8,7 @@ func (s *scheduler) apply(u *Update, now time.Time) {
 		h := s.host(stored.Name)
 		if !h.owned {
 			h.owned, h.pages, h.inherited = true, stored.Pages, stored.Pages > 0 || s.shared
+			h.visited = stored.Pages > 0
 			if stored.NotBefore.After(now) || h.inherited && s.Delay > 0 {
 				s.touch(h)
 				h.notBefore(stored.NotBefore)

@@ -53,6 +53,8 @@ type scheduler struct {
 	allowance    int  // pages that may yet be started, if there is a MaxPages
 	starved      bool // a host is waiting for allowance
 
+	resumable bool // the store is durable, and this run's alone
+
 	level   int  // no deeper entry is taken
 	lowest  int  // as the store last said
 	seeding bool // more seeds may come
@@ -69,7 +71,7 @@ type scheduler struct {
 
 func newScheduler(cfg *Config, saved *Saved, pages int) *scheduler {
 	s := &scheduler{
-		Config: cfg, window: 2*cfg.Concurrency + cfg.Workers, pages: pages, shared: saved.Shared, seeding: true, wakeup: make(chan struct{}, 1),
+		Config: cfg, window: 2*cfg.Concurrency + cfg.Workers, pages: pages, shared: saved.Shared, resumable: saved.Durable && !saved.Shared, seeding: true, wakeup: make(chan struct{}, 1),
 		hosts: map[string]*host{}, jobs: map[*stage.Page]*job{}, loading: map[string]time.Time{}, promoted: map[urlx.Key]bool{},
 		ready: hostHeap{less: byLoad}, asleep: hostHeap{less: byWake},
 	}
@@ -172,8 +174,12 @@ func (s *scheduler) dispatchAll(ctx context.Context, out chan<- *stage.Page) err
 		switch {
 		case s.retryIsNext(h, now):
 			j, h.retries = h.retries[0], h.retries[1:]
-			s.retrying--
-			s.start(j, now)
+			if s.retrying--; h.health.dead(now) && s.mayComeBack(h) {
+				s.unpop(j, now)
+				j = nil
+			} else {
+				s.start(j, now)
+			}
 		case !s.hasFresh(h):
 		case len(h.queue) == 0 || h.health.suspect() && !h.sampled:
 			if err := s.refill(ctx, h); err != nil {
@@ -291,6 +297,16 @@ func (s *scheduler) pop(h *host) *job {
 		h.queue, h.turn = nil, s.turns
 	}
 	return j
+}
+
+// unpop puts a job back in its host's queue, as if it had never been admitted.
+func (s *scheduler) unpop(j *job, now time.Time) {
+	h := j.host
+	h.queue = append(h.queue, j.Entry)
+	h.jobs--
+	h.pages--
+	s.buffered++
+	s.allow(1, now)
 }
 
 func (s *scheduler) stop(why End) {
