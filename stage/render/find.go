@@ -55,6 +55,6 @@ func howToInstall() string {
 	case "windows":
 		return `install one with "winget install Google.Chrome"`
 	default:
-		return `install Chromium with "apt install chromium" or "dnf install chromium"`
+		return `install Chromium with "apt install chromium-headless-shell" or "dnf install chromium"`
 	}
 }
