@@ -3,6 +3,7 @@ package pipecrawl_test
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptrace"
 	"slices"
 	"strings"
 	"testing"
@@ -130,13 +131,19 @@ func TestRedirectToAPageThatIsDone(t *testing.T) {
 
 // A delay counts from when a request goes out, however long it took to connect.
 func TestDelayOnTheWire(t *testing.T) {
-	site := ServeTLS(t, Routes{"*": Slow(150*time.Millisecond, Links())})
-	seeds := numbered(site.URL+"/%d", 6)
-	crawl(t, pipecrawl.Config{Seeds: seeds, Delay: 50 * time.Millisecond, TLS: site.Client().Transport.(*http.Transport).TLSClientConfig})
-	if times := site.Times(); len(times) != 6 || times[5].Sub(site.Times("/robots.txt")[0]) < 6*50*time.Millisecond {
-		t.Errorf("gaps %v", gaps(times))
-	}
-	equal(t, "requests overlapped", site.Peak() > 1, true)
+	onFakeClock(t, "for pages and for a stage's requests", func(t *testing.T) {
+		var sent []time.Time
+		connecting := []time.Duration{5 * time.Second, 0, 3 * time.Second, 0}
+		w := newWeb(withRobots("", func(w http.ResponseWriter, r *http.Request) {
+			time.Sleep(connecting[len(sent)])
+			sent = append(sent, time.Now())
+			httptrace.ContextClientTrace(r.Context()).WroteRequest(httptrace.WroteRequestInfo{})
+			Slow(10*time.Second, Links())(w, r)
+		}))
+		crawl(t, pipecrawl.Config{Seeds: numbered("a.test/%d", 2), Transport: w, Delay: 2 * time.Second}, requesting("http://a.test/asset"))
+		// The first page's asset is asked for when that has come, 8s after the second page was.
+		equal(t, "gaps", gaps(sent), []time.Duration{2 * time.Second, 11 * time.Second, 2 * time.Second})
+	})
 }
 
 func TestRetries(t *testing.T) {
