@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"sync"
-
-	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
 const dedupSlots = 1 << 16 // 1 MiB
@@ -14,22 +12,25 @@ const dedupSlots = 1 << 16 // 1 MiB
 // repeats. It is a cache of fixed size: what it forgets costs the store a
 // look-up, and never costs the crawl a page. The zero value works.
 type Dedup struct {
-	mu   sync.RWMutex
-	keys []urlx.Key
+	mu    sync.RWMutex
+	marks []mark
 }
+
+// A mark is a key, with the reach of its link mixed in.
+type mark struct{ low, high uint64 }
 
 // Process implements [Stage].
 func (s *Dedup) Process(_ context.Context, p *Page) error {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	if s.keys == nil {
+	if s.marks == nil {
 		return nil
 	}
 	for i := range p.Links {
 		// A link that keeps the depth may lower the depth that the store has.
 		if l := &p.Links[i]; l.isKeyed() && !l.keepsDepth() {
-			slot, key := s.slot(p, l)
-			l.seen = *slot == key
+			slot, m := s.slot(p, l)
+			l.seen = *slot == m
 		}
 	}
 	return nil
@@ -39,23 +40,23 @@ func (s *Dedup) Process(_ context.Context, p *Page) error {
 func (s *Dedup) Remember(p *Page) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.keys == nil {
-		s.keys = make([]urlx.Key, dedupSlots)
+	if s.marks == nil {
+		s.marks = make([]mark, dedupSlots)
 	}
 	for i := range p.Links {
 		if l := &p.Links[i]; !l.seen && l.Skip != SkipNoFollow { // another link to there must get through
-			slot, key := s.slot(p, l)
-			*slot = key
+			slot, m := s.slot(p, l)
+			*slot = m
 		}
 	}
 }
 
 // slot returns where the link is remembered, and as what. A link that was
 // skipped, or may go to fewer places, must not pass for one that may be followed.
-func (s *Dedup) slot(p *Page, l *Link) (*urlx.Key, urlx.Key) {
-	key := l.key
+func (s *Dedup) slot(p *Page, l *Link) (*mark, mark) {
+	m := mark{binary.LittleEndian.Uint64(l.key[:]), binary.LittleEndian.Uint64(l.key[8:])}
 	if l.Skip == "" || l.Skip == SkipRobots {
-		key[0] ^= byte(p.LinkReach(l.URL))
+		m.low ^= uint64(p.LinkReach(l.URL))
 	}
-	return &s.keys[binary.LittleEndian.Uint32(key[:])%dedupSlots], key
+	return &s.marks[m.low%dedupSlots], m
 }

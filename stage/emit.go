@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"strconv"
+
+	"github.com/pipecrawl/pipecrawl/internal/eight"
 )
 
 // Emit encodes the page's record, so that many workers do what would otherwise
@@ -86,11 +88,9 @@ func (r *Record) appendJSON(dst []byte) ([]byte, error) {
 }
 
 func appendString(dst []byte, s string) []byte {
-	for i := range len(s) {
-		if c := s[i]; c-' ' > '~'-' ' || c == '"' || c == '\\' {
-			dst, _ = appendValue(dst, s) // a string cannot fail
-			return dst
-		}
+	if !eight.Plain(s, '"', '\\') {
+		dst, _ = appendValue(dst, s) // a string cannot fail
+		return dst
 	}
 	return append(append(append(dst, '"'), s...), '"')
 }

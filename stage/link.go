@@ -65,18 +65,22 @@ func (l *Link) isKeyed() bool { return l.isResolved() && l.key != urlx.Key{} }
 // being one step further from the seed.
 func (l *Link) keepsDepth() bool { return l.Tag == TagRedirect || l.Tag == TagSitemap }
 
-func (l *Link) nofollow() bool {
-	return strings.Contains(l.Rel, "nofollow") &&
-		slices.Contains(strings.Fields(strings.ReplaceAll(l.Rel, ",", " ")), "nofollow")
+func nofollow(rel string) bool {
+	return strings.Contains(rel, "nofollow") && slices.Contains(strings.Fields(strings.ReplaceAll(rel, ",", " ")), "nofollow")
 }
 
-// absorb adds another occurrence of the same target. One that may be followed
-// is enough to follow it.
-func (l *Link) absorb(other *Link) {
-	l.Count = max(l.Count, 1) + max(other.Count, 1)
-	if l.nofollow() && !other.nofollow() {
-		l.Rel = other.Rel
+// repeat adds more occurrences of the same target. One that may be followed is
+// enough to follow it.
+func (l *Link) repeat(rel string, count int) {
+	l.Count = max(l.Count, 1) + max(count, 1)
+	if l.Rel != rel && nofollow(l.Rel) && !nofollow(rel) {
+		l.Rel = rel
 	}
+}
+
+// absorb adds another link to the same target.
+func (l *Link) absorb(other *Link) {
+	l.repeat(other.Rel, other.Count)
 	if other.Skip == "" {
 		l.Skip, l.Detail = "", ""
 	}

@@ -44,14 +44,14 @@ type scratch struct {
 	index   index
 	text    []byte // URLs end to end, so that one allocation serves them all
 	ends    []int
-	links   []Link
+	linkOf  []int32
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
 func getScratch() *scratch {
 	s := scratches.Get().(*scratch) //nolint:errcheck // the pool holds nothing else
-	s.text, s.ends, s.links = s.text[:0], append(s.ends[:0], 0), s.links[:0]
+	s.text, s.ends, s.linkOf = s.text[:0], append(s.ends[:0], 0), s.linkOf[:0]
 	return s
 }
 
@@ -100,51 +100,56 @@ func (s Parse) parseHTML(p *Page) error {
 // collect adds the links that were found to the page. References that differ
 // only in their fragments become one link here, and so are resolved only once.
 func (s Parse) collect(p *Page, found []htmlscan.Link, work *scratch) (err error) {
-	work.index.reset(min(len(found), MaxLinks))
-	var linkOf []int32 // for each occurrence
-	for i := range found {
-		ref := found[i].Href
-		if hash := bytes.IndexByte(ref, '#'); hash >= 0 {
-			ref = ref[:hash+1] // the # stays, or space before it would be trimmed
-		}
-		link := Link{Tag: found[i].Tag, Rel: found[i].Rel, Count: 1}
-		n := len(work.links)
-		first := work.index.find(xxh3.Hash(ref), n, func(j int) bool {
-			return bytes.Equal(ref, work.text[work.ends[j]:work.ends[j+1]])
-		})
-		if first == MaxLinks {
-			err = errTooManyLinks()
-			break
-		}
-		if first < n {
-			work.links[first].absorb(&link)
+	found, err = work.group(found)
+	text, had := string(work.text), len(p.Links)
+	p.Links = append(p.Links, make([]Link, len(work.ends)-1)...)
+	links := p.Links[had:]
+	for i, n := range work.linkOf {
+		if l, f := &links[n], &found[i]; l.Count == 0 {
+			l.URL, l.Tag, l.Rel, l.Count = text[work.ends[n]:work.ends[n+1]], f.Tag, f.Rel, 1
 		} else {
-			if n == cap(work.links) {
-				work.links = slices.Grow(work.links, n+1) // append alone would grow it by a quarter at a time
-			}
-			work.text = append(work.text, ref...)
-			work.ends, work.links = append(work.ends, len(work.text)), append(work.links, link)
-		}
-		if s.Details {
-			linkOf = append(linkOf, int32(first))
+			l.repeat(f.Rel, 1)
 		}
 	}
-	text := string(work.text)
-	for i := range work.links {
-		work.links[i].URL = text[work.ends[i]:work.ends[i+1]]
+	if !s.Details {
+		return err
 	}
-	p.Links = append(p.Links, work.links...)
 
-	p.LinkDetails = slices.Grow(p.LinkDetails, len(linkOf))
+	p.LinkDetails = slices.Grow(p.LinkDetails, len(found))
 	at := position{text: p.text, line: 1, col: 1}
-	for i, link := range linkOf {
-		f, ref := &found[i], work.links[link].URL
+	for i, n := range work.linkOf {
+		f, ref := &found[i], links[n].URL
 		at.moveTo(f.Offset)
 		p.LinkDetails = append(p.LinkDetails, LinkDetail{
 			URL: ref, Fragment: fragment(f.Href[len(ref):]), Tag: f.Tag, Rel: f.Rel, Text: f.Text, Line: at.line, Col: at.col,
 		})
 	}
 	return err
+}
+
+// group puts each distinct reference in text, and its number in linkOf for each
+// time that it occurs. It returns the occurrences before the limit.
+func (work *scratch) group(found []htmlscan.Link) ([]htmlscan.Link, error) {
+	work.index.reset(min(len(found), MaxLinks))
+	for i := range found {
+		ref := found[i].Href
+		if hash := bytes.IndexByte(ref, '#'); hash >= 0 {
+			ref = ref[:hash+1] // the # stays, or space before it would be trimmed
+		}
+		next := len(work.ends) - 1
+		n := work.index.find(xxh3.Hash(ref), next, func(j int) bool {
+			return bytes.Equal(ref, work.text[work.ends[j]:work.ends[j+1]])
+		})
+		if n == MaxLinks {
+			return found[:i], errTooManyLinks()
+		}
+		if n == next {
+			work.text = append(work.text, ref...)
+			work.ends = append(work.ends, len(work.text))
+		}
+		work.linkOf = append(work.linkOf, int32(n))
+	}
+	return found, nil
 }
 
 func errTooManyLinks() *Error {

@@ -36,10 +36,10 @@ func (p *Page) Resolver() *urlx.Base {
 // isInline reports whether a reference holds its content or code itself.
 func isInline(ref string) bool {
 	const longest = len("javascript:")
-	ref = strings.TrimLeft(ref, " \t\r\n")
-	if ref == "" || ref[0]|0x20 != 'j' && ref[0]|0x20 != 'd' {
+	if urlx.IsHTTP(ref) {
 		return false
 	}
+	ref = strings.TrimLeft(ref, " \t\r\n")
 	scheme, _, found := strings.Cut(ref[:min(len(ref), longest)], ":")
 	return found && (strings.EqualFold(scheme, "javascript") || strings.EqualFold(scheme, "data"))
 }

@@ -103,7 +103,7 @@ func (s *Robots) Process(_ context.Context, p *Page) error {
 		if l.Skip != "" && l.Skip != SkipScope || l.seen {
 			continue
 		}
-		if binds && (p.NoFollow && l.Tag != TagRedirect || l.nofollow()) {
+		if binds && (p.NoFollow && l.Tag != TagRedirect || nofollow(l.Rel)) {
 			l.Skip, l.Detail = SkipNoFollow, "" // outside the scope too, for a later seed may widen that
 			continue
 		}

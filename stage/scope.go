@@ -4,6 +4,7 @@ import (
 	"context"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
@@ -25,6 +26,7 @@ type Scope struct {
 
 // Process implements [Stage].
 func (s *Scope) Process(_ context.Context, p *Page) error {
+	var last origin
 	for i := range p.Links {
 		l := &p.Links[i]
 		if l.Skip != "" || !l.isResolved() {
@@ -33,7 +35,7 @@ func (s *Scope) Process(_ context.Context, p *Page) error {
 		if p.Depth == 0 && l.keepsDepth() {
 			l.Skip, l.Detail = s.judgeStandIn(p, l)
 		} else {
-			l.Skip, l.Detail = s.Judge(l.URL, p.URL, p.LinkReach(l.URL))
+			l.Skip, l.Detail = s.judge(l.URL, p.URL, p.LinkReach(l.URL), &last)
 		}
 	}
 	return nil
@@ -53,10 +55,26 @@ func (s *Scope) judgeStandIn(p *Page, l *Link) (Reason, string) {
 // Judge says why a link to url from the page from, with the given reach, is not
 // to be followed. It returns "" for one that is.
 func (s *Scope) Judge(url, from string, reach urlx.Zone) (reason Reason, detail string) {
-	if !urlx.IsHTTP(url) {
-		return SkipScheme, ""
+	return s.judge(url, from, reach, new(origin))
+}
+
+// An origin is what holds for all the URLs under one root. A page's links come
+// in long runs that share it.
+type origin struct {
+	root   string // ends in a slash
+	inside bool   // all of it is among the Sites
+	zone   urlx.Zone
+}
+
+func (s *Scope) judge(url, from string, reach urlx.Zone, o *origin) (reason Reason, detail string) {
+	if o.root == "" || !strings.HasPrefix(url, o.root) {
+		if !urlx.IsHTTP(url) {
+			return SkipScheme, ""
+		}
+		o.root = url[:min(len(urlx.Origin(url))+len("/"), len(url))]
+		o.inside, o.zone = s.Sites == nil || s.Sites.Contains(o.root), urlx.HostZone(url)
 	}
-	if s.Sites != nil && !s.Sites.Contains(url) {
+	if !o.inside && !s.Sites.Contains(url) {
 		return SkipScope, OutOfScope
 	}
 	matches := func(re *regexp.Regexp) bool { return re.MatchString(url) }
@@ -70,8 +88,8 @@ func (s *Scope) Judge(url, from string, reach urlx.Zone) (reason Reason, detail 
 		if reach&urlx.Folder == 0 {
 			return SkipPrivate, "a fetched page may not lead to a local file"
 		}
-	} else if zone := urlx.HostZone(url); zone != 0 && reach&zone == 0 {
-		return SkipPrivate, "the page may not lead to a " + zone.String() + " address"
+	} else if o.zone != 0 && reach&o.zone == 0 {
+		return SkipPrivate, "the page may not lead to a " + o.zone.String() + " address"
 	}
 	if urlx.IsTrap(url, from) {
 		return SkipTrap, "the URL keeps extending itself"

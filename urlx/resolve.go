@@ -7,6 +7,8 @@ import (
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
 	"golang.org/x/text/encoding"
+
+	"github.com/pipecrawl/pipecrawl/internal/eight"
 )
 
 // ErrAboveRoot is the error for a reference that [Base.SkipAboveRoot] refuses.
@@ -97,7 +99,7 @@ func tidy(s string) string {
 	for s != "" && s[len(s)-1] <= ' ' {
 		s = s[:len(s)-1]
 	}
-	if span(s, ignored) == len(s) {
+	if eight.Plain(s, 0, 0) || span(s, ignored) == len(s) {
 		return s
 	}
 	kept := make([]byte, 0, len(s))

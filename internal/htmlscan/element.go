@@ -166,13 +166,17 @@ func (s *Scanner) meta() {
 // the page itself, and reports whether there was one.
 func (s *Scanner) addHyperlink(tag, attr string) bool {
 	raw, offset := s.tag.get(attr)
-	if raw != nil {
-		if n := len(s.doc.Links); n == cap(s.doc.Links) {
-			s.doc.Links = slices.Grow(s.doc.Links, n+1) // append alone would grow it by a quarter at a time
-		}
-		s.doc.Links = append(s.doc.Links, Link{Href: s.decode(raw), Tag: tag, Rel: s.rel(), Offset: offset})
+	if raw == nil {
+		return false
 	}
-	return raw != nil
+	n := len(s.doc.Links)
+	if n == cap(s.doc.Links) {
+		s.doc.Links = slices.Grow(s.doc.Links, n+1) // append alone would grow it by a quarter at a time
+	}
+	s.doc.Links = s.doc.Links[:n+1]
+	l := &s.doc.Links[n] // filled in place, which is much quicker than a copy
+	l.Href, l.Tag, l.Rel, l.Offset, l.Text = s.decode(raw), tag, s.rel(), offset, ""
+	return true
 }
 
 // add adds a URL that a browser would load, which an empty one is not.

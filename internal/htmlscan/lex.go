@@ -16,7 +16,6 @@ const (
 	slash
 	equals
 	greater
-	rewritten // decoding may change it: '&', NUL, CR and all but ASCII
 
 	endsName = space | slash | greater
 )
@@ -25,20 +24,16 @@ const whitespace = " \t\n\f\r"
 
 var classes = func() (t [256]class) {
 	for c, members := range map[class]string{
-		space:     whitespace,
-		letter:    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ",
-		digit:     "0123456789",
-		slash:     "/",
-		equals:    "=",
-		greater:   ">",
-		rewritten: "&\x00\r",
+		space:   whitespace,
+		letter:  "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ",
+		digit:   "0123456789",
+		slash:   "/",
+		equals:  "=",
+		greater: ">",
 	} {
 		for _, b := range []byte(members) {
 			t[b] |= c
 		}
-	}
-	for b := 0x80; b < len(t); b++ {
-		t[b] = rewritten
 	}
 	return t
 }()

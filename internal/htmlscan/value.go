@@ -7,12 +7,14 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/pipecrawl/pipecrawl/internal/eight"
 )
 
 // decodeAttr returns an attribute's value as the DOM has it. That is raw itself
-// or, when only "&amp;" needs decoding, something appended to buf.
+// or, when only "&amp;" and numbers need decoding, something appended to buf.
 func decodeAttr(raw, buf []byte) (value, grown []byte) {
-	if until(raw, 0, rewritten) == len(raw) {
+	if eight.Plain(raw, '&', '&') {
 		return raw, buf
 	}
 	raw = validUTF8(raw)
@@ -24,6 +26,10 @@ func decodeAttr(raw, buf []byte) (value, grown []byte) {
 		if hasPrefix(raw[i:], "&amp;") {
 			buf = append(buf, raw[copied:i+1]...)
 			copied = i + len("&amp;")
+		} else if hasPrefix(raw[i:], "&#") {
+			end := index(raw, i+1, '&')
+			buf = append(append(buf, raw[copied:i]...), html.UnescapeString(string(raw[i:end]))...)
+			copied = end
 		} else if !hasPrefix(raw[while(raw, i+1, letter|digit):], "=") { // "&name=" is never a reference
 			return tokenizeAttr(raw), buf[:start]
 		}
