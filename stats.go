@@ -52,11 +52,12 @@ func (p *Pipeline) Stats() Stats {
 type meter struct {
 	step        stage.Step
 	in          <-chan *stage.Page
+	epoch       time.Time
 	pages, busy atomic.Int64
 }
 
 func (p *Pipeline) metered(step stage.Step, in <-chan *stage.Page) stage.Step {
-	m := &meter{step: step, in: in}
+	m := &meter{step: step, in: in, epoch: time.Now()}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.meters = append(p.meters, m)
@@ -65,9 +66,9 @@ func (p *Pipeline) metered(step stage.Step, in <-chan *stage.Page) stage.Step {
 }
 
 func (m *meter) Process(ctx context.Context, p *stage.Page) error {
-	start := time.Now()
+	start := time.Since(m.epoch) // one reading of the clock, where Now takes two
 	defer func() {
-		m.busy.Add(int64(time.Since(start)))
+		m.busy.Add(int64(time.Since(m.epoch) - start))
 		m.pages.Add(1)
 	}()
 	return m.step.Stage.Process(ctx, p)

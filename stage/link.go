@@ -69,18 +69,18 @@ func nofollow(rel string) bool {
 	return strings.Contains(rel, "nofollow") && slices.Contains(strings.Fields(strings.ReplaceAll(rel, ",", " ")), "nofollow")
 }
 
-// repeat adds more occurrences of the same target. One that may be followed is
-// enough to follow it.
-func (l *Link) repeat(rel string, count int) {
-	l.Count = max(l.Count, 1) + max(count, 1)
-	if l.Rel != rel && nofollow(l.Rel) && !nofollow(rel) {
-		l.Rel = rel
+// kinder chooses between the rels of two links to one target. One that may be
+// followed is enough to follow it.
+func kinder(first, second string) string {
+	if first != second && nofollow(first) && !nofollow(second) {
+		return second
 	}
+	return first
 }
 
 // absorb adds another link to the same target.
 func (l *Link) absorb(other *Link) {
-	l.repeat(other.Rel, other.Count)
+	l.Count, l.Rel = max(l.Count, 1)+max(other.Count, 1), kinder(l.Rel, other.Rel)
 	if other.Skip == "" {
 		l.Skip, l.Detail = "", ""
 	}

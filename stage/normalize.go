@@ -45,8 +45,8 @@ func (s Normalize) Process(ctx context.Context, p *Page) error {
 		if !l.isKeyed() {
 			s.normalize(p, l)
 		}
-		first := work.index.find(binary.LittleEndian.Uint64(l.key[:]), kept, func(j int) bool { return p.Links[j].URL == l.URL })
-		if first < kept {
+		first, isNew := work.index.find(binary.LittleEndian.Uint32(l.key[:]), func(j int) bool { return p.Links[j].URL == l.URL })
+		if !isNew {
 			p.Links[first].absorb(l)
 			continue
 		}
@@ -92,9 +92,11 @@ func TwinKey(url string) urlx.Key { return urlx.KeyOf("twin " + url) }
 
 // Normalized reports whether no link has been added or changed since the
 // normalize step.
-func (p *Page) Normalized() bool {
+func (p *Page) Normalized() bool { return p.allLinks((*Link).isKeyed) }
+
+func (p *Page) allLinks(are func(*Link) bool) bool {
 	for i := range p.Links {
-		if !p.Links[i].isKeyed() {
+		if !are(&p.Links[i]) {
 			return false
 		}
 	}

@@ -4,13 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
-	"sync"
-	"unicode/utf8"
-
-	"github.com/zeebo/xxh3"
 
 	"github.com/pipecrawl/pipecrawl/internal/htmlscan"
 	"github.com/pipecrawl/pipecrawl/internal/robots"
@@ -38,23 +32,6 @@ func (s Parse) Shape() (options []string) {
 	return options
 }
 
-// scratch is the memory that a link stage reuses from page to page.
-type scratch struct {
-	scanner htmlscan.Scanner
-	index   index
-	text    []byte // URLs end to end, so that one allocation serves them all
-	ends    []int
-	linkOf  []int32
-}
-
-var scratches = sync.Pool{New: func() any { return new(scratch) }}
-
-func getScratch() *scratch {
-	s := scratches.Get().(*scratch) //nolint:errcheck // the pool holds nothing else
-	s.text, s.ends, s.linkOf = s.text[:0], append(s.ends[:0], 0), s.linkOf[:0]
-	return s
-}
-
 // Process implements [Stage].
 func (s Parse) Process(_ context.Context, p *Page) error {
 	if !p.succeeded() {
@@ -69,9 +46,10 @@ func (s Parse) Process(_ context.Context, p *Page) error {
 	case p.IsHTML():
 		return s.parseHTML(p)
 	case s.Assets && p.ContentType == "text/css":
-		work := getScratch()
-		defer scratches.Put(work)
-		return s.collect(p, htmlscan.CSS(p.decoded()), work)
+		c := newCollector(p, s.Details)
+		defer scratches.Put(c.scratch)
+		c.add(htmlscan.CSS(p.decoded()))
+		return c.finish()
 	}
 	return nil
 }
@@ -82,9 +60,11 @@ func (s Parse) obey(p *Page, directives string) {
 }
 
 func (s Parse) parseHTML(p *Page) error {
-	work := getScratch()
-	defer scratches.Put(work)
-	doc := work.scanner.Scan(p.decoded(), htmlscan.Options{Assets: s.Assets, Related: s.Related, Text: s.Details, Anchors: s.Anchors, XML: p.isXHTML()})
+	c := newCollector(p, s.Details)
+	defer scratches.Put(c.scratch)
+	doc := c.scanner.Scan(p.decoded(), htmlscan.Options{
+		Assets: s.Assets, Related: s.Related, Text: s.Details, Anchors: s.Anchors, XML: p.isXHTML(), Drain: c.add,
+	})
 	p.Title, p.Base, p.Anchors = doc.Title, doc.Base, slices.Clone(doc.Anchors)
 	for _, meta := range doc.Metas {
 		if meta.Name == "robots" || meta.Name == s.Agent {
@@ -94,98 +74,7 @@ func (s Parse) parseHTML(p *Page) error {
 	if target, ok := htmlscan.Refresh(p.Header().Get("Refresh")); ok {
 		p.Links = append(p.Links, Link{URL: target, Tag: "meta", Count: 1})
 	}
-	return s.collect(p, doc.Links, work)
-}
-
-// collect adds the links that were found to the page. References that differ
-// only in their fragments become one link here, and so are resolved only once.
-func (s Parse) collect(p *Page, found []htmlscan.Link, work *scratch) (err error) {
-	found, err = work.group(found)
-	text, had := string(work.text), len(p.Links)
-	p.Links = append(p.Links, make([]Link, len(work.ends)-1)...)
-	links := p.Links[had:]
-	for i, n := range work.linkOf {
-		if l, f := &links[n], &found[i]; l.Count == 0 {
-			l.URL, l.Tag, l.Rel, l.Count = text[work.ends[n]:work.ends[n+1]], f.Tag, f.Rel, 1
-		} else {
-			l.repeat(f.Rel, 1)
-		}
-	}
-	if !s.Details {
-		return err
-	}
-
-	p.LinkDetails = slices.Grow(p.LinkDetails, len(found))
-	at := position{text: p.text, line: 1, col: 1}
-	for i, n := range work.linkOf {
-		f, ref := &found[i], links[n].URL
-		at.moveTo(f.Offset)
-		p.LinkDetails = append(p.LinkDetails, LinkDetail{
-			URL: ref, Fragment: fragment(f.Href[len(ref):]), Tag: f.Tag, Rel: f.Rel, Text: f.Text, Line: at.line, Col: at.col,
-		})
-	}
-	return err
-}
-
-// group puts each distinct reference in text, and its number in linkOf for each
-// time that it occurs. It returns the occurrences before the limit.
-func (work *scratch) group(found []htmlscan.Link) ([]htmlscan.Link, error) {
-	work.index.reset(min(len(found), MaxLinks))
-	for i := range found {
-		ref := found[i].Href
-		if hash := bytes.IndexByte(ref, '#'); hash >= 0 {
-			ref = ref[:hash+1] // the # stays, or space before it would be trimmed
-		}
-		next := len(work.ends) - 1
-		n := work.index.find(xxh3.Hash(ref), next, func(j int) bool {
-			return bytes.Equal(ref, work.text[work.ends[j]:work.ends[j+1]])
-		})
-		if n == MaxLinks {
-			return found[:i], errTooManyLinks()
-		}
-		if n == next {
-			work.text = append(work.text, ref...)
-			work.ends = append(work.ends, len(work.text))
-		}
-		work.linkOf = append(work.linkOf, int32(n))
-	}
-	return found, nil
-}
-
-func errTooManyLinks() *Error {
-	return &Error{Kind: KindTooManyLinks, Message: fmt.Sprintf("the page is over the limit of %d links, or %d MiB of them", MaxLinks, maxLinkBytes>>20)}
-}
-
-// fragment drops the white space that a URL parser would.
-func fragment(written []byte) string {
-	return strings.Map(func(r rune) rune {
-		if r == '\t' || r == '\n' || r == '\r' {
-			return -1
-		}
-		return r
-	}, string(bytes.TrimRight(written, " \t\n\r\f")))
-}
-
-// A position turns offsets into lines and columns, in time that grows with the
-// distance between them.
-type position struct {
-	text              []byte
-	offset, line, col int
-}
-
-func (at *position) moveTo(offset int) {
-	offset = min(offset, len(at.text))
-	between, sign := at.text[min(at.offset, offset):max(at.offset, offset)], 1
-	if offset < at.offset {
-		sign = -1
-	}
-	if lines := bytes.Count(between, []byte{'\n'}); lines > 0 {
-		at.line += sign * lines
-		at.col = 1 + utf8.RuneCount(at.text[bytes.LastIndexByte(at.text[:offset], '\n')+1:offset])
-	} else {
-		at.col += sign * utf8.RuneCount(between)
-	}
-	at.offset = offset
+	return c.finish()
 }
 
 func parseSitemap(p *Page) error {

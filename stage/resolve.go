@@ -46,7 +46,7 @@ func isInline(ref string) bool {
 
 // Process implements [Stage]. It leaves alone the links that it has resolved before.
 func (s Resolve) Process(_ context.Context, p *Page) (err error) {
-	if !slices.ContainsFunc(p.Links, func(l Link) bool { return !l.isResolved() }) {
+	if p.allLinks((*Link).isResolved) {
 		return nil
 	}
 	base := p.Resolver()

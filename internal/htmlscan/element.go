@@ -170,10 +170,7 @@ func (s *Scanner) addHyperlink(tag, attr string) bool {
 		return false
 	}
 	n := len(s.doc.Links)
-	if n == cap(s.doc.Links) {
-		s.doc.Links = slices.Grow(s.doc.Links, n+1) // append alone would grow it by a quarter at a time
-	}
-	s.doc.Links = s.doc.Links[:n+1]
+	s.doc.Links = slices.Grow(s.doc.Links, 1)[:n+1]
 	l := &s.doc.Links[n] // filled in place, which is much quicker than a copy
 	l.Href, l.Tag, l.Rel, l.Offset, l.Text = s.decode(raw), tag, s.rel(), offset, ""
 	return true

@@ -17,7 +17,14 @@ type Options struct {
 	Text    bool // fill Link.Text
 	Anchors bool // fill Doc.Anchors
 	XML     bool // XHTML: any element may close itself, none is raw text, and CDATA is text
+
+	// Drain, if set, is handed the links a few at a time, instead of Doc.Links.
+	// They are valid until it returns.
+	Drain func([]Link)
 }
+
+// drainAt is how many links gather for Options.Drain.
+const drainAt = 128
 
 // Link is one occurrence of a reference.
 type Link struct {
@@ -73,7 +80,6 @@ type Scanner struct {
 // its slices and each Href are valid until the next Scan; its strings are safe
 // to keep.
 func (s *Scanner) Scan(text []byte, opt Options) *Doc {
-	clear(s.doc.Links) // or they would keep earlier pages in memory
 	*s = Scanner{
 		src:        text,
 		opt:        opt,
@@ -86,6 +92,9 @@ func (s *Scanner) Scan(text []byte, opt Options) *Doc {
 	}
 	everyTag := opt.Assets || opt.Anchors // any element may have a style or an id
 	for i := 0; i < len(text); i = s.markup(i) {
+		if len(s.doc.Links) >= drainAt && s.anchor == 0 {
+			s.drain()
+		}
 		switch {
 		case s.textOf != 0 || s.anchor != 0:
 			start := i
@@ -98,8 +107,17 @@ func (s *Scanner) Scan(text []byte, opt Options) *Doc {
 		}
 	}
 	s.endAnchor()
+	s.drain()
 	s.doc.Title = s.title.String()
 	return &s.doc
+}
+
+func (s *Scanner) drain() {
+	if s.opt.Drain != nil {
+		s.opt.Drain(s.doc.Links)
+		clear(s.doc.Links) // or they would keep the page in memory
+		s.doc.Links, s.decoded = s.doc.Links[:0], s.decoded[:0]
+	}
 }
 
 // markup handles what the '<' at i opens, and returns the offset after it.

@@ -29,7 +29,7 @@ func (OutputFunc) Flush() error { return nil }
 // [stage.Page.Line] is the one for NDJSON.
 type Encoder func(p *stage.Page) []byte
 
-const streamBuffer = 256 << 10
+const streamBuffer = 64 << 10
 
 type stream struct {
 	w      io.Writer
