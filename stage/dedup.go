@@ -42,6 +42,7 @@ func (s *Dedup) Remember(p *Page) {
 	defer s.mu.Unlock()
 	if s.marks == nil {
 		s.marks = make([]mark, dedupSlots)
+		clear(s.marks) // fresh memory that is read before it is written faults twice
 	}
 	for i := range p.Links {
 		if l := &p.Links[i]; !l.seen && l.Skip != SkipNoFollow { // another link to there must get through

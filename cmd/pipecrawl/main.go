@@ -7,7 +7,6 @@ import (
 	"io"
 	"log"
 	"os"
-	"runtime"
 
 	"github.com/pipecrawl/pipecrawl/internal/plain"
 	"github.com/pipecrawl/pipecrawl/internal/watch"
@@ -23,7 +22,7 @@ const (
 
 func main() {
 	log.SetOutput(io.Discard) // net/http logs there what bad servers send
-	defer runtime.KeepAlive(tuneCollector())
+	tuneCollector()
 	a := &app{Screen: watch.NewScreen(os.Stdout, os.Stderr), Stdin: os.Stdin}
 	os.Exit(a.exitCode(rootCommand(a).Execute()))
 }
