@@ -3,11 +3,11 @@ package stage
 import (
 	"bytes"
 	"fmt"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/pipecrawl/pipecrawl/internal/eight"
 	"github.com/pipecrawl/pipecrawl/internal/htmlscan"
 )
 
@@ -21,10 +21,19 @@ type collector struct {
 	err     error
 }
 
-// A use is how a page refers to one target.
+// A manner is how a page refers to a target.
+type manner struct{ tag, rel string }
+
+// A use is what becomes a Link.
 type use struct {
-	tag, rel string
-	count    int
+	manner
+	count int
+}
+
+// A place is what becomes a LinkDetail. It has no pointers, as there may be millions.
+type place struct {
+	link, manner, line, col int32
+	fragmentEnd, textEnd    int // in words
 }
 
 func newCollector(p *Page, details bool) *collector {
@@ -44,20 +53,27 @@ func (c *collector) add(found []htmlscan.Link) {
 			c.err = errTooManyLinks()
 			return
 		case isNew:
-			c.text = append(c.text, ref...)
-			c.ends, c.uses = append(c.ends, len(c.text)), append(c.uses, use{f.Tag, f.Rel, 1})
+			c.text = append(roomy(c.text), ref...)
+			c.ends, c.uses = append(c.ends, len(c.text)), append(roomy(c.uses), use{manner{f.Tag, f.Rel}, 1})
 		default:
 			u := &c.uses[n]
 			u.rel, u.count = kinder(u.rel, f.Rel), u.count+1
 		}
 		if c.details {
-			c.at.moveTo(f.Offset)
-			c.linkOf = append(c.linkOf, int32(n))
-			c.page.LinkDetails = append(c.page.LinkDetails, LinkDetail{
-				Fragment: fragment(written), Tag: f.Tag, Rel: f.Rel, Text: f.Text, Line: c.at.line, Col: c.at.col,
-			})
+			c.addPlace(f, n, written)
 		}
 	}
+}
+
+func (c *collector) addPlace(f *htmlscan.Link, link int, fragment []byte) {
+	c.at.moveTo(f.Offset)
+	c.words = appendFragment(roomy(c.words), fragment)
+	fragmentEnd := len(c.words)
+	c.words = append(c.words, f.Text...)
+	if n, m := len(c.manners), (manner{f.Tag, f.Rel}); n == 0 || c.manners[n-1] != m {
+		c.manners = append(c.manners, m)
+	}
+	c.places = append(roomy(c.places), place{int32(link), int32(len(c.manners) - 1), int32(c.at.line), int32(c.at.col), fragmentEnd, len(c.words)})
 }
 
 // finish adds the links to the page.
@@ -69,9 +85,12 @@ func (c *collector) finish() error {
 		l, u := &links[n], &c.uses[n]
 		l.URL, l.Tag, l.Rel, l.Count = text[c.ends[n]:c.ends[n+1]], u.tag, u.rel, u.count
 	}
-	details := p.LinkDetails[len(p.LinkDetails)-len(c.linkOf):]
-	for i, n := range c.linkOf {
-		details[i].URL = links[n].URL
+	p.LinkDetails = append(p.LinkDetails, make([]LinkDetail, len(c.places))...)
+	details, words, start := p.LinkDetails[len(p.LinkDetails)-len(c.places):], string(c.words), 0
+	for i := range details {
+		d, at := &details[i], &c.places[i]
+		d.URL, d.Tag, d.Rel, d.Line, d.Col = links[at.link].URL, c.manners[at.manner].tag, c.manners[at.manner].rel, int(at.line), int(at.col)
+		d.Fragment, d.Text, start = words[start:at.fragmentEnd], words[at.fragmentEnd:at.textEnd], at.textEnd
 	}
 	return c.err
 }
@@ -93,14 +112,17 @@ func cutFragment(href []byte) (ref, fragment []byte) {
 	}
 }
 
-// fragment drops the white space that a URL parser would.
-func fragment(written []byte) string {
-	return strings.Map(func(r rune) rune {
-		if r == '\t' || r == '\n' || r == '\r' {
-			return -1
+// appendFragment drops the white space that a URL parser would.
+func appendFragment(dst, written []byte) []byte {
+	if eight.Plain(written, ' ', ' ') {
+		return append(dst, written...)
+	}
+	for _, c := range bytes.TrimRight(written, " \t\n\r\f") {
+		if c != '\t' && c != '\n' && c != '\r' {
+			dst = append(dst, c)
 		}
-		return r
-	}, string(bytes.TrimRight(written, " \t\n\r\f")))
+	}
+	return dst
 }
 
 // A position turns offsets into lines and columns, in time that grows with the
@@ -118,9 +140,16 @@ func (at *position) moveTo(offset int) {
 	}
 	if lines := bytes.Count(between, []byte{'\n'}); lines > 0 {
 		at.line += sign * lines
-		at.col = 1 + utf8.RuneCount(at.text[bytes.LastIndexByte(at.text[:offset], '\n')+1:offset])
+		at.col = 1 + characters(at.text[bytes.LastIndexByte(at.text[:offset], '\n')+1:offset])
 	} else {
-		at.col += sign * utf8.RuneCount(between)
+		at.col += sign * characters(between)
 	}
 	at.offset = offset
+}
+
+func characters(text []byte) int {
+	if eight.Plain(text, 0, 0) {
+		return len(text)
+	}
+	return utf8.RuneCount(text)
 }

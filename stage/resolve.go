@@ -60,7 +60,7 @@ func (s Resolve) Process(_ context.Context, p *Page) (err error) {
 			break
 		}
 		if l := &p.Links[i]; !l.isResolved() {
-			work.text = l.appendResolved(work.text, base)
+			work.text = l.appendResolved(roomy(work.text), base)
 		}
 		work.ends = append(work.ends, len(work.text))
 	}
@@ -81,9 +81,14 @@ func (s Resolve) Process(_ context.Context, p *Page) (err error) {
 			inline = inline || isInline(l.URL)
 		}
 	}
+	var ref string // neighbours are often the same
+	l := byRef[ref]
 	for i := range p.LinkDetails {
 		d := &p.LinkDetails[i]
-		if l := byRef[d.URL]; l != nil {
+		if d.URL != ref {
+			ref, l = d.URL, byRef[d.URL]
+		}
+		if l != nil {
 			d.URL = l.URL
 			if l.malformed() {
 				d.Invalid = l.Detail

@@ -101,8 +101,8 @@ func escapeAt(s string, i int) (c byte, ok bool) {
 	return c, true
 }
 
-// unescape decodes the escapes of s. Unlike net/url it lets a stray % stand.
-func unescape(s string) string {
+// Unescape decodes the percent escapes of s. Unlike net/url it lets a stray % stand.
+func Unescape(s string) string {
 	if !strings.Contains(s, "%") {
 		return s
 	}

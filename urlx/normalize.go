@@ -71,7 +71,7 @@ func (n Normalizer) Clean(u string) string {
 }
 
 func (n Normalizer) drops(param string) bool {
-	name := unescape(strings.ReplaceAll(before(param, '='), "+", " "))
+	name := Unescape(strings.ReplaceAll(before(param, '='), "+", " "))
 	return slices.ContainsFunc(n.DropParams, func(glob string) bool {
 		matched, _ := path.Match(glob, name) // Validate reports bad patterns
 		return matched

@@ -60,7 +60,7 @@ func CutUserinfo(u string) (rest, user, password string) {
 		return u, "", ""
 	}
 	user, password, _ = strings.Cut(u[start:host-1], ":")
-	return u[:start] + u[host:], unescape(user), unescape(password)
+	return u[:start] + u[host:], Unescape(user), Unescape(password)
 }
 
 // authority locates the userinfo with its @, u[start:host], and the host with

@@ -92,7 +92,7 @@ func flatten(query string) string {
 			return '&'
 		}
 		return r
-	}, unescape(query))
+	}, Unescape(query))
 }
 
 func lastValue(query string) string { return query[strings.LastIndexByte(query, '=')+1:] }

@@ -1,8 +1,6 @@
 package check
 
 import (
-	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -38,7 +36,7 @@ func (s anchorSet) leadsTo(fragment string) bool {
 	if fragment == "" || fragment[0] == '/' || fragment[0] == '!' || s.has(fragment) {
 		return true
 	}
-	if decoded := percentDecode(fragment); s.has(decoded) || strings.EqualFold(decoded, "top") {
+	if decoded := urlx.Unescape(fragment); s.has(decoded) || strings.EqualFold(decoded, "top") {
 		return true
 	}
 	// A browser escapes the fragment before it first looks.
@@ -51,14 +49,4 @@ func (s anchorSet) leadsTo(fragment string) bool {
 func anchorOf(fragment string) string {
 	anchor, _, _ := strings.Cut(fragment, ":~:")
 	return anchor
-}
-
-var escapes = regexp.MustCompile(`(%[[:xdigit:]]{2})+`)
-
-// percentDecode leaves a stray % as it is, where net/url would fail.
-func percentDecode(s string) string {
-	return escapes.ReplaceAllStringFunc(s, func(run string) string {
-		decoded, _ := url.PathUnescape(run) // each escape is whole
-		return decoded
-	})
 }

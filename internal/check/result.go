@@ -213,7 +213,7 @@ func withFragment(url, fragment string) string {
 // identity is the same for all the spellings of a problem's URL.
 func (c *Checker) identity(url string) string {
 	url, fragment := urlx.CutFragment(url)
-	return c.normalizer.Canonical(c.site.locate(url).url) + "#" + percentDecode(fragment)
+	return c.normalizer.Canonical(c.site.locate(url).url) + "#" + urlx.Unescape(fragment)
 }
 
 func (s problemSet) sorted() (problems []Problem) {

@@ -181,6 +181,8 @@ func (c *Checker) noteLinks(from *source, p *stage.Page) {
 
 func (c *Checker) noteLink(t *target, l link) {
 	if c.tally.Links++; !t.satisfies(l.fragment) {
+		kept := l.fragment + "#" + l.text // a copy, or it would keep all the page's details in memory
+		l.fragment, l.text = kept[:len(l.fragment)], kept[len(l.fragment)+1:]
 		t.links = append(t.links, l)
 	}
 }

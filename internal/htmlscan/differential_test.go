@@ -192,6 +192,19 @@ func soup(r *rand.Rand) []byte {
 	return b
 }
 
+// Tags whose quoted values hold what looks like markup are where a leap could land wrongly.
+func TestQuotedMarkupMatchesTokenizer(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 8))
+	for range 10_000 {
+		var b []byte
+		for range r.IntN(60) {
+			b = append(b, pick(r, "<p", "<div ", "</p ", "<?", "</ ", "<a href=x>", "<!--", "-->", ">", ">", "<b>", " t=", " t =\n", "=",
+				`"`, "'", ` t="`, ` t='`, `">`, `'>`, " id=i", "some words between the tags, ")...)
+		}
+		checkTokens(t, b)
+	}
+}
+
 func TestSoupMatchesTokenizer(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for range 10_000 {
@@ -264,7 +277,7 @@ func FuzzScan(f *testing.F) {
 			assets := new(Scanner).Scan(page, Options{XML: xml, Text: true, Assets: true})
 			for _, l := range append(CSS(page), assets.Links...) {
 				if l.Offset < 0 || l.Offset > len(page) || len(l.Text) > maxText ||
-					!utf8.Valid(l.Href) || !utf8.ValidString(l.Text) || !utf8.ValidString(l.Rel) {
+					!utf8.Valid(l.Href) || !utf8.Valid(l.Text) || !utf8.ValidString(l.Rel) {
 					t.Errorf("unsound link %+v", l)
 				}
 			}

@@ -172,7 +172,7 @@ func (s *Scanner) addHyperlink(tag, attr string) bool {
 	n := len(s.doc.Links)
 	s.doc.Links = slices.Grow(s.doc.Links, 1)[:n+1]
 	l := &s.doc.Links[n] // filled in place, which is much quicker than a copy
-	l.Href, l.Tag, l.Rel, l.Offset, l.Text = s.decode(raw), tag, s.rel(), offset, ""
+	l.Href, l.Tag, l.Rel, l.Offset, l.Text = s.decode(raw), tag, s.rel(), offset, nil
 	return true
 }
 

@@ -41,7 +41,7 @@ type Link struct {
 	Offset int
 	// Text is the text of an a, with the alt of its images, or the alt of an
 	// image or area. Whitespace is collapsed, and at most 200 bytes are kept.
-	Text string
+	Text []byte
 }
 
 // Meta is a meta element with a name, here in lower case, and a content.
@@ -77,7 +77,7 @@ type Scanner struct {
 }
 
 // Scan reads a page that Decode has prepared, and never modifies it. The Doc,
-// its slices and each Href are valid until the next Scan; its strings are safe
+// its slices and each Href and Text are valid until the next Scan; its strings are safe
 // to keep.
 func (s *Scanner) Scan(text []byte, opt Options) *Doc {
 	*s = Scanner{
@@ -90,7 +90,6 @@ func (s *Scanner) Scan(text []byte, opt Options) *Doc {
 		decoded:    s.decoded[:0],
 		rels:       s.rels,
 	}
-	everyTag := opt.Assets || opt.Anchors // any element may have a style or an id
 	for i := 0; i < len(text); i = s.markup(i) {
 		if len(s.doc.Links) >= drainAt && s.anchor == 0 {
 			s.drain()
@@ -100,8 +99,10 @@ func (s *Scanner) Scan(text []byte, opt Options) *Doc {
 			start := i
 			i = index(text, i, '<')
 			s.characters(start, i, true)
-		case everyTag || len(s.nesting.open) > 0:
+		case len(s.nesting.open) > 0:
 			i = index(text, i, '<')
+		case opt.Assets || opt.Anchors: // any element may have a style or an id
+			i = walk(text, i, len(text), true)
 		default:
 			i = skim(text, i)
 		}

@@ -77,7 +77,7 @@ func TestXML(t *testing.T) {
 		`<style>a{b:url(1&amp;2)}<![CDATA[ p>a{b:url(3&amp;)} ]]></style>url(no)`: "1&2 3&amp;",
 	})
 	doc := scan(`<title>a &amp; <![CDATA[<b>]]></title><a href="1"/>text`, Options{XML: true, Text: true})
-	if doc.Title != "a & <b>" || doc.Links[0].Text != "" {
+	if doc.Title != "a & <b>" || len(doc.Links[0].Text) > 0 {
 		t.Errorf("title %q and link text %q", doc.Title, doc.Links[0].Text)
 	}
 }
@@ -101,6 +101,7 @@ func TestKindsOfLink(t *testing.T) {
 		`<script src=1>url(no)</script><embed src=2><object data=3>`:                "script:1 embed:2 object:3",
 		`<style>@import "1&amp;";</style><p style="a:url(&quot;2&quot;)">url(no)`:   "style:1&amp; style:2",
 		`<svg><image href=1 /><use xlink:href="2#x"/><style>a{b:url(3)}</style>`:    "image:1 use:2#x style:3",
+		`<video poster=1></video><IMG SRCSET=2><P class=x STYLE=a:url(3)><b>`:       "video:1 img:2 style:3",
 		`<img srcset=" ,a,b 1x,c,, d (x, y) 2x , e">`:                               "img:a,b img:c img:d img:e",
 	}
 	checkLinks(t, Options{Assets: true}, tagged, assets)
@@ -117,7 +118,7 @@ func TestRel(t *testing.T) {
 
 func TestText(t *testing.T) {
 	long := strings.Repeat("x", maxText-1)
-	checkLinks(t, Options{Text: true, Assets: true}, func(l Link) string { return "[" + l.Text + "]" }, map[string]string{
+	checkLinks(t, Options{Text: true, Assets: true}, func(l Link) string { return "[" + string(l.Text) + "]" }, map[string]string{
 		"<a href> one\n <b>t</b>wo &lt; 3 < 4\x1b </a>no":                                    "[one two < 3 < 4]",
 		`<a href>one<a href>two<a>no`:                                                        "[one] [two]",
 		`<a href>one<br>two<img src=x alt=" a  b "></a><area href alt=c>`:                    "[one two a b] [a b] [c]",
@@ -148,19 +149,35 @@ func TestDocument(t *testing.T) {
 	}
 }
 
+func TestDrain(t *testing.T) {
+	var page strings.Builder
+	for i := range 5 * drainAt {
+		fmt.Fprintf(&page, `<a href="?%d&amp;">one <img src=%[1]d alt=two> three</a>`, i)
+	}
+	show := func(l Link) string { return tagged(l) + "[" + string(l.Text) + "]" }
+	opt := Options{Assets: true, Text: true}
+	want := each(scan(page.String(), opt).Links, show)
+	var batches []string
+	opt.Drain = func(links []Link) { batches = append(batches, each(links, show)) }
+	left := scan(page.String(), opt).Links
+	if got := strings.TrimSpace(strings.Join(batches, " ")); got != want || len(left) > 0 || len(batches) < 5 {
+		t.Errorf("%d batches gave %.200s and left %d links, want %.200s", len(batches), got, len(left), want)
+	}
+}
+
 func TestReuse(t *testing.T) {
 	var s Scanner
 	opt := Options{Text: true, Anchors: true}
 	first := []byte(`<title>one</title><base href=b><a id=i rel=r href="&amp;">text<svg><template>`)
 	doc := s.Scan(first, opt)
-	kept := []string{doc.Title, doc.Base, doc.Anchors[0], doc.Links[0].Rel, doc.Links[0].Text}
+	kept := []string{doc.Title, doc.Base, doc.Anchors[0], doc.Links[0].Rel}
 	clear(first)
 
 	const second = `<title>two</title><base href=c><a id=j rel=s href="x&amp;">more`
 	if diff := cmp.Diff(scan(second, opt), s.Scan([]byte(second), opt)); diff != "" {
 		t.Error(diff)
 	}
-	if diff := cmp.Diff([]string{"one", "b", "i", "r", "text"}, kept); diff != "" {
+	if diff := cmp.Diff([]string{"one", "b", "i", "r"}, kept); diff != "" {
 		t.Error(diff)
 	}
 }

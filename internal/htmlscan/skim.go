@@ -18,20 +18,20 @@ func skim(b []byte, i int) int {
 		if next == len(b) || endsBetweenTags(b[i:next]) {
 			return next
 		}
-		if i = walk(b, i, next); i == next {
+		if i = walk(b, i, next, false); i == next {
 			return next
 		}
 	}
 }
 
-// notable has a bit for each kind of markup that skim stops at, in the entry of
-// each byte that may come first, second and third after its '<'.
+// notable has a bit for each kind of markup that matters, in the entry of each
+// byte that may come first, second and third after its '<'.
 var notable = func() (t [3][256]uint32) {
 	for bit, name := range []string{
 		"a", "area", "base", "frame", "iframe", "link", "meta", // links
 		"noembed", "noframes", "plaintext", "script", "style", "textarea", "title", "xmp", // raw text
-		"math", "svg", "template", // nesting
-		"!--", "![c",
+		"math", "svg", "template", "!--", "![c", // nesting, comments and CDATA
+		"object", "video", // assets that need no src
 	} {
 		for at := range t {
 			for c := range t[at] {
@@ -90,24 +90,34 @@ func mayBeQuoted(b []byte, quote byte) bool {
 	return i >= 0 && b[i] == '='
 }
 
-// walk reads the markup that starts before end, none of it notable, and returns
-// the offset after it, or end if that is later.
-func walk(b []byte, i, end int) int {
+// walk reads the markup that starts before end, and returns the offset after
+// it, or end if that is later. If it is wary, it stops short at markup that is
+// notable, or has an attribute that may be id, src, srcset or style.
+func walk(b []byte, i, end int, wary bool) int {
 	for i < end {
-		if i = index(b[:end], i, '<'); i == end {
-			break
+		open := i
+		if b[i] != '<' {
+			open = index(b[:end], i, '<')
 		}
-		switch c := b[i+1]; {
-		case is(c, letter), c == '/' && is(b[i+2], letter):
-			for i = until(b, i+2, endsName); i < len(b) && b[i] != '>'; {
+		if open == end || open+3 >= len(b) || wary && isNotable(b, open) {
+			return open
+		}
+		switch c := b[open+1]; {
+		case is(c, letter), c == '/' && is(b[open+2], letter):
+			for i = until(b, open+2, endsName); i < len(b) && b[i] != '>'; {
 				if is(b[i], space|slash) {
 					i++
-				} else {
-					_, i = readAttr(b, i)
+					continue
 				}
+				if first := b[i] | 0x20; wary && (first == 'i' || first == 's') {
+					return open
+				}
+				_, i = readAttr(b, i)
 			}
 		case c == '/', c == '!', c == '?':
-			i = index(b, i, '>')
+			i = index(b, open, '>')
+		default:
+			i = open
 		}
 		i++
 	}

@@ -1,7 +1,9 @@
 package htmlscan
 
 import (
+	"bytes"
 	"math"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -43,7 +45,7 @@ func (s *Scanner) startAnchor(attr string) {
 
 func (s *Scanner) endAnchor() {
 	if s.anchor != 0 {
-		s.doc.Links[s.anchor-1].Text = s.anchorText.cut(maxText).String()
+		s.doc.Links[s.anchor-1].Text = s.keep(s.anchorText)
 		s.anchor, s.anchorText = 0, s.anchorText[:0]
 	}
 }
@@ -64,10 +66,17 @@ func (s *Scanner) describe(first int) {
 	if !s.opt.Text {
 		return
 	}
-	alt := words(nil).add(s.value("alt"), maxText).cut(maxText).String()
+	alt := s.keep(words(nil).add(s.value("alt"), maxText))
 	for i := first; i < len(s.doc.Links); i++ {
 		s.doc.Links[i].Text = alt
 	}
+}
+
+// keep returns w as a Link.Text.
+func (s *Scanner) keep(w words) []byte {
+	start := len(s.decoded)
+	s.decoded = append(s.decoded, bytes.TrimSuffix(w.cut(maxText), []byte(" "))...)
+	return slices.Clip(s.decoded[start:])
 }
 
 // words is text with its whitespace collapsed and no control characters.
