@@ -109,19 +109,20 @@ func appendValue(dst []byte, v any) ([]byte, error) {
 // escapeC1 escapes, in JSON text from start on, the control characters U+0080
 // to U+009F, which encoding/json lets through and terminals obey.
 func escapeC1(text []byte, start int) []byte {
-	first := bytes.IndexByte(text[start:], 0xc2)
-	if first < 0 {
-		return text
-	}
-	rest := bytes.Clone(text[start+first:])
-	text = text[:start+first]
-	for i := 0; i < len(rest); i++ {
-		if rest[i] == 0xc2 && i+1 < len(rest) && rest[i+1] < 0xa0 {
-			i++
-			text = fmt.Appendf(text, `\u%04x`, rest[i])
-		} else {
-			text = append(text, rest[i])
+	var escaped []byte
+	copied := start
+	for i := start; ; {
+		lead := bytes.IndexByte(text[i:], 0xc2) // never the last byte of JSON
+		if lead < 0 {
+			break
+		}
+		if i += lead + 1; text[i]&0xe0 == 0x80 {
+			escaped = fmt.Appendf(append(escaped, text[copied:i-1]...), `\u%04x`, text[i])
+			copied = i + 1
 		}
 	}
-	return text
+	if escaped == nil {
+		return text
+	}
+	return append(text[:start], append(escaped, text[copied:]...)...)
 }

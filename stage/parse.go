@@ -63,13 +63,11 @@ func (s Parse) parseHTML(p *Page) error {
 	c := newCollector(p, s.Details)
 	defer scratches.Put(c.scratch)
 	doc := c.scanner.Scan(p.decoded(), htmlscan.Options{
-		Assets: s.Assets, Related: s.Related, Text: s.Details, Anchors: s.Anchors, XML: p.isXHTML(), Drain: c.add,
+		Assets: s.Assets, Related: s.Related, Text: s.Details, Anchors: s.Anchors, XML: p.isXHTML(), Agent: s.Agent, Drain: c.add,
 	})
 	p.Title, p.Base, p.Anchors = doc.Title, doc.Base, slices.Clone(doc.Anchors)
-	for _, meta := range doc.Metas {
-		if meta.Name == "robots" || meta.Name == s.Agent {
-			s.obey(p, meta.Content)
-		}
+	for _, directives := range doc.Directives {
+		s.obey(p, directives)
 	}
 	if target, ok := htmlscan.Refresh(p.Header().Get("Refresh")); ok {
 		p.Links = append(p.Links, Link{URL: target, Tag: "meta", Count: 1})

@@ -151,12 +151,12 @@ func (s *Scanner) meta() {
 	if raw == nil {
 		return
 	}
-	content := string(s.decode(raw))
-	if name := keywords(s.value("name")); name != "" {
-		s.doc.Metas = append(s.doc.Metas, Meta{name, content})
+	name := bytes.Trim(s.value("name"), whitespace)
+	if equalFold(name, "robots") || len(name) > 0 && equalFold(name, s.opt.Agent) {
+		s.doc.Directives = append(s.doc.Directives, string(s.decode(raw)))
 	}
 	if s.tag.says("http-equiv", "refresh") {
-		if url, ok := Refresh(content); ok {
+		if url, ok := Refresh(string(s.decode(raw))); ok {
 			s.doc.Links = append(s.doc.Links, Link{Href: []byte(url), Tag: "meta", Offset: offset})
 		}
 	}

@@ -18,6 +18,8 @@ type Options struct {
 	Anchors bool // fill Doc.Anchors
 	XML     bool // XHTML: any element may close itself, none is raw text, and CDATA is text
 
+	Agent string // the crawler's name in robots directives
+
 	// Drain, if set, is handed the links a few at a time, instead of Doc.Links.
 	// They are valid until it returns.
 	Drain func([]Link)
@@ -44,16 +46,13 @@ type Link struct {
 	Text []byte
 }
 
-// Meta is a meta element with a name, here in lower case, and a content.
-type Meta struct{ Name, Content string }
-
 // Doc is what Scan found. All of it is valid UTF-8.
 type Doc struct {
-	Base    string   // the first <base href>
-	Title   string   // as document.title, without control characters
-	Metas   []Meta   // in document order
-	Links   []Link   // every occurrence, in document order
-	Anchors []string // every id, and the name of every a
+	Base       string   // the first <base href>
+	Title      string   // as document.title, without control characters
+	Directives []string // the content of each meta element named robots, or as the Agent
+	Links      []Link   // every occurrence, in document order
+	Anchors    []string // every id, and the name of every a
 }
 
 // Scanner scans one page after another, reusing its memory. The zero value is
@@ -83,7 +82,7 @@ func (s *Scanner) Scan(text []byte, opt Options) *Doc {
 	*s = Scanner{
 		src:        text,
 		opt:        opt,
-		doc:        Doc{Metas: s.doc.Metas[:0], Links: s.doc.Links[:0], Anchors: s.doc.Anchors[:0]},
+		doc:        Doc{Directives: s.doc.Directives[:0], Links: s.doc.Links[:0], Anchors: s.doc.Anchors[:0]},
 		tag:        tag{attrs: s.tag.attrs},
 		title:      s.title[:0],
 		anchorText: s.anchorText[:0],

@@ -143,7 +143,7 @@ func TestDocument(t *testing.T) {
 		<base target=x><base href="/a&amp;b"><base href=no>
 		<meta name=ROBOTS content="NoIndex"><meta name=no><meta content=no>
 		<a name=n id="&eacute;"></a><p name=no id="">`, Options{Anchors: true})
-	want := &Doc{Base: "/a&b", Title: "A & <b>", Metas: []Meta{{"robots", "NoIndex"}}, Anchors: []string{"s", "t", "é", "n"}}
+	want := &Doc{Base: "/a&b", Title: "A & <b>", Directives: []string{"NoIndex"}, Anchors: []string{"s", "t", "é", "n"}}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pipecrawl/pipecrawl/stage"
 )
@@ -50,8 +51,8 @@ func (Body) Process(_ context.Context, p *stage.Page) error {
 	}
 	if text := p.UTF8(); bytes.IndexByte(text[:min(len(text), binaryWithin)], 0) >= 0 {
 		p.FailField("body", errors.New("it is binary, though served as "+p.ContentType))
-	} else if len(text) > 0 {
-		p.BodyText = strings.ToValidUTF8(string(text), "\uFFFD")
+	} else if p.BodyText = string(text); !utf8.Valid(text) { // much the quicker of the two
+		p.BodyText = strings.ToValidUTF8(p.BodyText, "\uFFFD")
 	}
 	return nil
 }
