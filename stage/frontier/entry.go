@@ -63,7 +63,11 @@ func (e *Entry) Replaces(old Standing, level int) bool {
 // It leaves out how the URLs begin if those of prev begin alike. [Entry.Read]
 // needs the same prev, which may be the zero Entry.
 func (e *Entry) Append(dst []byte, prev *Entry) []byte {
-	dst = append(dst, e.Key[:]...)
+	return e.appendFields(append(dst, e.Key[:]...), prev)
+}
+
+// appendFields appends all but the key.
+func (e *Entry) appendFields(dst []byte, prev *Entry) []byte {
 	dst = binary.AppendUvarint(dst, uint64(e.Depth))
 	dst = appendAfter(dst, e.URL, prev.URL)
 	dst = appendAfter(dst, e.Referrer, prev.Referrer)
@@ -111,9 +115,16 @@ func appendAfter(dst []byte, s, prev string) []byte {
 // Read sets e from the stored form at the start of data, and returns the rest.
 // prev may be e itself.
 func (e *Entry) Read(data []byte, prev *Entry) (rest []byte, err error) {
+	return e.read(data, prev, true)
+}
+
+// read is like Read. If the data has no key, that is the one of the URL as it stands.
+func (e *Entry) read(data []byte, prev *Entry, hasKey bool) (rest []byte, err error) {
 	r := reader{data: data}
 	var next Entry
-	copy(next.Key[:], r.bytes(len(next.Key)))
+	if hasKey {
+		copy(next.Key[:], r.bytes(len(next.Key)))
+	}
 	next.Depth = r.number()
 	next.URL, next.Referrer = r.after(prev.URL), r.after(prev.Referrer)
 	var flags byte
@@ -133,7 +144,9 @@ func (e *Entry) Read(data []byte, prev *Entry) (rest []byte, err error) {
 	if r.damaged {
 		return nil, errors.New("a stored entry is damaged")
 	}
-	*e = next
+	if *e = next; !hasKey {
+		e.Key = urlx.KeyOf(e.URL)
+	}
 	return r.data, nil
 }
 

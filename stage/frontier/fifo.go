@@ -5,9 +5,17 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
 const chunkBytes = 1 << 10
+
+// A byte before each entry says whether it has its key. Most can do without.
+const (
+	unkeyed = iota
+	keyed
+)
 
 // A fifo is a queue of entries in their stored form, each after the one before.
 // That takes a fraction of the memory, and little that the collector must scan.
@@ -24,7 +32,12 @@ func (q *fifo) push(e Entry, refs *referrers) {
 	}
 	e.Referrer = refs.add(e.Referrer)
 	last := &q.chunks[len(q.chunks)-1]
-	if *last = e.Append(*last, &Entry{URL: q.tail}); len(*last) > chunkBytes {
+	if prev := (Entry{URL: q.tail}); e.Key == urlx.KeyOf(e.URL) {
+		*last = e.appendFields(append(*last, unkeyed), &prev)
+	} else {
+		*last = e.Append(append(*last, keyed), &prev)
+	}
+	if len(*last) > chunkBytes {
 		*last = slices.Clone(*last) // full, so it needs no room to grow
 	}
 	q.tail = strings.Clone(e.URL)
@@ -38,7 +51,7 @@ func (q *fifo) pop(refs *referrers) Entry {
 }
 
 func (q *fifo) next() (e Entry) {
-	q.chunks[0], _ = e.Read(q.chunks[0], &Entry{URL: q.head}) // it reads only what push wrote
+	q.chunks[0], _ = e.read(q.chunks[0][1:], &Entry{URL: q.head}, q.chunks[0][0] == keyed) // it reads only what push wrote
 	if len(q.chunks[0]) == 0 {
 		q.chunks[0], q.chunks = nil, q.chunks[1:]
 	}
