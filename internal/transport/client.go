@@ -69,7 +69,7 @@ type Client struct {
 	defaults http.Header
 	header   http.Header
 	trusted  trustSet
-	jar      http.CookieJar
+	jar      jar
 	folders  folders
 	base     http.RoundTripper
 	dialer   *dialer
@@ -82,7 +82,7 @@ func New(o Options) *Client {
 	c := &Client{
 		defaults: defaultHeader(o.UserAgent),
 		header:   http.Header{},
-		jar:      o.Jar,
+		jar:      jar{CookieJar: o.Jar, bySite: map[string][]kept{}},
 		folders:  newFolders(o.Folders),
 		base:     o.Base,
 		dialer:   newDialer(o),
@@ -92,8 +92,8 @@ func New(o Options) *Client {
 			c.header.Add(name, v)
 		}
 	}
-	if c.jar == nil {
-		c.jar, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // never fails
+	if o.Jar == nil {
+		c.jar.CookieJar, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // never fails
 	}
 	c.pool = newPool(c.dialer.connect, cmp.Or(o.Concurrency, 64), cmp.Or(o.PerHost, 4))
 	return c
@@ -114,7 +114,7 @@ func (c *Client) Do(ctx context.Context, r Request) (resp *http.Response, from u
 	path, query, hasQuery := strings.Cut(urlx.Target(r.URL), "?")
 	req := (&http.Request{
 		Method: cmp.Or(r.Method, http.MethodGet),
-		URL:    &url.URL{Scheme: scheme, Host: host, Path: unescape(path), RawPath: path, RawQuery: query, ForceQuery: hasQuery},
+		URL:    &url.URL{Scheme: scheme, Host: host, Path: urlx.Unescape(path), RawPath: path, RawQuery: query, ForceQuery: hasQuery},
 		Proto:  "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
 		Host: host,
 	}).WithContext(ctx)
@@ -142,7 +142,7 @@ func (c *Client) Do(ctx context.Context, r Request) (resp *http.Response, from u
 		resp.Body = http.NoBody
 	}
 	if len(resp.Header["Set-Cookie"]) > 0 {
-		c.jar.SetCookies(site, resp.Cookies())
+		c.jar.keep(site, siteOf(r.URL), resp.Cookies())
 	}
 	return resp, from, nil
 }
@@ -206,13 +206,4 @@ func setBody(req *http.Request, body io.Reader) {
 	if body != nil {
 		req.Body = io.NopCloser(body)
 	}
-}
-
-// unescape decodes a path's percent escapes. A path with a stray percent sign
-// is taken literally.
-func unescape(path string) string {
-	if decoded, err := url.PathUnescape(path); err == nil {
-		return decoded
-	}
-	return path
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
+	"path"
 	"strings"
 	"testing"
 
@@ -101,6 +103,34 @@ func TestCookies(t *testing.T) {
 	} {
 		if got := get(t, c, s.URL+step[0]).body; got != step[1] {
 			t.Errorf("%s was sent %q, want %q", step[0], got, step[1])
+		}
+	}
+}
+
+// A site that sets a new cookie on each page keeps its session, and its newest cookies.
+func TestCookiesAreBounded(t *testing.T) {
+	for _, attribute := range []string{"; Path=/", ""} {
+		s := serve(t, "http", func(w http.ResponseWriter, r *http.Request) {
+			if page, ok := strings.CutPrefix(r.URL.Path, "/set/"); ok {
+				w.Header()["Set-Cookie"] = []string{"c" + path.Dir(page) + "=" + strings.Repeat("v", 50) + attribute, "huge=" + strings.Repeat("v", maxCookie)}
+			} else if r.URL.Path == "/login" {
+				w.Header().Set("Set-Cookie", "session=1")
+			}
+			_, _ = io.WriteString(w, r.Header.Get("Cookie"))
+		})
+		c := newClient(t, Options{})
+		get(t, c, s.URL+"/login")
+		const pages = 400
+		for i := range pages {
+			if sent := get(t, c, fmt.Sprintf("%s/set/%d/x", s.URL, i)).body; len(sent) > siteCookieBytes || !strings.Contains(sent, "session=1") {
+				t.Fatalf("page %d was sent %d bytes: %.100s", i, len(sent), sent)
+			}
+		}
+		for page, want := range map[int]bool{pages - 1: true, pages / 2: false} {
+			u, _ := url.Parse(fmt.Sprintf("%s/set/%d/x", s.URL, page))
+			if sent := fmt.Sprint(c.jar.Cookies(u)); strings.Contains(sent, fmt.Sprintf("c%d=", page)) != want || strings.Contains(sent, "huge") {
+				t.Errorf("%q: page %d has %.200s", attribute, page, sent)
+			}
 		}
 	}
 }

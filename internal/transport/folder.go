@@ -150,7 +150,7 @@ type match struct {
 	file  fs.File // if it is open already
 }
 
-func fileName(urlPath string) string { return path.Clean("./" + unescape(urlPath)) }
+func fileName(urlPath string) string { return path.Clean("./" + urlx.Unescape(urlPath)) }
 
 // locate finds a regular file without opening any, since opening a FIFO blocks.
 func locate(fsys fs.FS, urlPath string) (match, error) {
