@@ -86,9 +86,18 @@ func (f *Fetch) Process(ctx context.Context, p *Page) error {
 	}
 	p.ContentType = mediaType(resp.Header.Get("Content-Type"))
 	if p.succeeded() || p.Status == http.StatusNotModified {
-		p.ETag, p.LastModified = resp.Header.Get("Etag"), resp.Header.Get("Last-Modified")
+		p.ETag, p.LastModified = resp.Header.Get("Etag"), lastModified(resp.Header)
 	}
 	return f.download(clock, p)
+}
+
+// lastModified leaves out a time in the second of the answer itself: the page
+// could change again with no change to that time (RFC 9110, section 8.8.2.2).
+func lastModified(h http.Header) string {
+	if modified := h.Get("Last-Modified"); modified != h.Get("Date") {
+		return modified
+	}
+	return ""
 }
 
 func mediaType(contentType string) string {

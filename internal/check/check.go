@@ -57,7 +57,6 @@ type Checker struct {
 	exclude    []*regexp.Regexp
 	maxDepth   *int // of the pages whose links are checked
 	site       site
-	robots     *stage.Robots
 
 	targets map[urlx.Key]*target
 	seeds   []*target // those that are not in a folder
@@ -97,8 +96,6 @@ func (noNetwork) RoundTrip(*http.Request) (*http.Response, error) {
 func (c *Checker) Install(p *pipecrawl.Pipeline) error {
 	for _, step := range p.Steps() {
 		switch s := step.Stage.(type) {
-		case *stage.Robots:
-			c.robots = s
 		case stage.Parse:
 			s.Related = true
 			if err := p.Replace(step.Name, s); err != nil {

@@ -169,14 +169,12 @@ func (s *site) claim(t *target) *source {
 // whyMissing says why a folder has nothing to serve at url.
 func (s *site) whyMissing(u string) string {
 	f, urlPath := s.folderOf(u)
-	if name, err := url.PathUnescape(urlPath); err == nil {
-		switch info, err := fs.Lstat(f.files, path.Clean("./"+name)); {
-		case err != nil:
-		case info.IsDir():
-			return "the directory has no index.html"
-		case info.Mode()&fs.ModeSymlink != 0:
-			return "a symbolic link to no file in the folder"
-		}
+	switch info, err := fs.Lstat(f.files, path.Clean("./"+urlx.Unescape(urlPath))); {
+	case err != nil:
+	case info.IsDir():
+		return "the directory has no index.html"
+	case info.Mode()&fs.ModeSymlink != 0:
+		return "a symbolic link to no file in the folder"
 	}
 	return "no such file"
 }

@@ -89,7 +89,7 @@ func (c *Checker) process(_ context.Context, p *stage.Page) error {
 
 // noteAnswer may be called twice for a target whose redirects lead back to it.
 func (c *Checker) noteAnswer(t *target, p *stage.Page) {
-	t.status, t.err, t.next = p.Status, c.errorOf(p), nil
+	t.status, t.err, t.next = p.Status, p.Error, nil
 	if p.Location != "" {
 		_, t.fragment = urlx.CutFragment(p.Location)
 		t.next, t.cookie = c.targetOf(p.Location), p.Onward().Cookie
@@ -109,17 +109,6 @@ func (c *Checker) noteAnswer(t *target, p *stage.Page) {
 		}
 	}
 	t.links = append([]link(nil), slices.DeleteFunc(t.links, func(l link) bool { return t.satisfies(l.fragment) })...)
-}
-
-// errorOf returns the page's error with its cause. A page that was not requested,
-// as its robots.txt could not be reached, has only the words of that failure.
-func (c *Checker) errorOf(p *stage.Page) *stage.Error {
-	if p.Error != nil && p.Error.Unwrap() == nil {
-		if rules := c.robots.Cached(urlx.Origin(p.URL)); rules != nil && rules.Err != nil && rules.Err.Kind == p.Error.Kind {
-			return rules.Err
-		}
-	}
-	return p.Error
 }
 
 // sourceOf returns the page as a source, or nil if its links are not to be checked.

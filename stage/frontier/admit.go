@@ -71,7 +71,9 @@ func (s *scheduler) admit(ctx context.Context, h *host, now time.Time) *job {
 	s.allowance--
 	h.pages++
 	if fails {
-		s.newPage(j).Fail(&stage.Error{Kind: rules.Err.Kind, Message: rules.Err.Message})
+		err := *rules.Err
+		err.Temporary = false
+		s.newPage(j).Fail(&err)
 	} else {
 		s.start(j, now)
 	}

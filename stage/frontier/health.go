@@ -136,8 +136,7 @@ func (h *health) dead(now time.Time) bool { return h != nil && now.Before(h.dead
 
 // verdict is the error of a page that is not requested because its host is dead.
 func (h *health) verdict() *stage.Error {
-	return &stage.Error{
-		Kind:    h.last.Kind,
-		Message: fmt.Sprintf("gave up on the host after %d failures in a row: %s", h.streak, h.last.Message),
-	}
+	err := *h.last // with its cause
+	err.Message, err.Temporary = fmt.Sprintf("gave up on the host after %d failures in a row: %s", h.streak, err.Message), false
+	return &err
 }

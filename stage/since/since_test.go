@@ -185,6 +185,19 @@ func chain(t *testing.T) *world {
 	return w
 }
 
+func TestSecondEditInOneSecond(t *testing.T) {
+	w := newWorld(t)
+	for _, text := range []string{"<p>first", "<p>second"} {
+		w.route("/", func(rw http.ResponseWriter, r *http.Request) {
+			now := time.Unix(1e9, 0).UTC()
+			rw.Header().Set("Date", now.Format(http.TimeFormat))
+			http.ServeContent(rw, r, "", now, strings.NewReader(text))
+		})
+		w.crawl()
+	}
+	w.want("/:changed", "")
+}
+
 func TestChanges(t *testing.T) {
 	w := newWorld(t)
 	links := strings.Fields("/same /edited /bare /bare-edited /removed /retired /broken /mended /moved /moved-again")

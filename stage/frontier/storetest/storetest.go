@@ -47,7 +47,8 @@ const all = frontier.Unlimited
 
 func entry(host, path string, depth int) frontier.Entry {
 	url := "http://" + host + "/" + path
-	return frontier.Entry{Key: urlx.KeyOf(url), URL: url, Depth: depth, Reach: urlx.Public}
+	key := urlx.Normalizer{Loose: len(url)%2 == 0}.Key(url) // not always the hash of the URL
+	return frontier.Entry{Key: key, URL: url, Depth: depth, Reach: urlx.Public}
 }
 
 func skipped(e frontier.Entry, reason stage.Reason) frontier.Entry {
