@@ -56,7 +56,7 @@ func (s *scheduler) admit(ctx context.Context, h *host, now time.Time) *job {
 
 	j := s.pop(h)
 	if mapped {
-		j.sitemaps = s.sitemaps(&j.Entry, rules)
+		j.sitemaps = s.sitemaps(j, rules)
 	}
 	fails := binds && unreachable(rules.Err) && !s.mayComeBack(h)
 	if binds && !fails {
@@ -101,12 +101,14 @@ func (s *scheduler) skip(j *job, reason stage.Reason, detail string) *job {
 	return j
 }
 
-// sitemaps returns those of the seed's origin.
-func (s *scheduler) sitemaps(seed *Entry, rules *stage.Rules) (entries []Entry) {
-	if rules.Err != nil {
+// sitemaps returns those of the seed's origin, the first time only. A sitemap
+// counts as a seed, so one that is skipped would otherwise queue itself for ever.
+func (s *scheduler) sitemaps(seed *job, rules *stage.Rules) (entries []Entry) {
+	h, origin := seed.host, urlx.Origin(seed.URL)
+	if rules.Err != nil || slices.Contains(h.mapped, mapping{origin, seed.Reach}) {
 		return nil
 	}
-	origin := urlx.Origin(seed.URL)
+	h.mapped = append(h.mapped, mapping{origin, seed.Reach})
 	urls, referrer, reach := rules.Sitemaps, origin+"/robots.txt", rules.Reach
 	if len(urls) == 0 {
 		urls, referrer, reach = []string{origin + "/sitemap.xml"}, "", seed.Reach

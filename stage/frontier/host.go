@@ -46,10 +46,17 @@ type activity struct {
 	loaded    *stage.Rules
 	loadedFor string
 
+	mapped []mapping // whose sitemaps have gone with a job
+
 	robotsFailures int
 	refused        urlx.Zone // its address is outside this reach
 	sampled        bool      // the queue has been shuffled in this streak of failures
 	parked         bool      // waiting for robots.txt, or for a request to go out
+}
+
+type mapping struct {
+	origin string
+	reach  urlx.Zone
 }
 
 // host returns the named host, which is new if it was not known.

@@ -53,6 +53,9 @@ func (s *scheduler) pop(h *host) *job {
 func (s *scheduler) unpop(j *job, now time.Time) {
 	h := j.host
 	h.queue = append(h.queue, j.Entry)
+	if j.sitemaps != nil {
+		h.mapped = nil
+	}
 	h.jobs--
 	h.pages--
 	s.buffered++

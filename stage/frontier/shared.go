@@ -133,6 +133,7 @@ func (s *scheduler) renew(l *Lease, now time.Time) {
 // forget drops the work of a host that is no longer this worker's.
 func (s *scheduler) forget(h *host) {
 	s.touch(h)
+	h.mapped = nil
 	s.buffered -= len(h.queue)
 	s.retrying -= len(h.retries)
 	h.queue, h.retries, h.more, h.jobs, h.leaving, h.owned = nil, nil, false, 0, false, false
