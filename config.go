@@ -69,7 +69,7 @@ type Config struct {
 	// Identity.
 	UserAgent    string
 	Header       http.Header    // sent only to the origins of seeds
-	Jar          http.CookieJar // default a new one
+	Jar          http.CookieJar // default a new one; with yours, links such as /logout are skipped
 	Proxy        *url.URL       // http, https, socks5 or socks5h; default the proxy variables
 	TLS          *tls.Config
 	IgnoreRobots bool // robots.txt, Crawl-delay and nofollow; for a site of your own
@@ -146,6 +146,13 @@ func (c *Config) allowed() urlx.Zone {
 		return urlx.Private
 	}
 	return 0
+}
+
+// loggedIn reports whether the crawl starts with what may be a session.
+func (c *Config) loggedIn() bool {
+	return c.Jar != nil || slices.ContainsFunc(slices.Collect(maps.Keys(c.Header)), func(name string) bool {
+		return strings.EqualFold(name, "Cookie") || strings.EqualFold(name, "Authorization")
+	})
 }
 
 func logsIn(seed string) bool {

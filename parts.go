@@ -43,7 +43,7 @@ func (p *Pipeline) assemble() error {
 		fetch:     &stage.Fetch{Client: client, Timeout: c.Timeout, MaxBody: c.MaxBody, Assets: c.Assets, KeepWire: c.KeepWire, Download: c.Download},
 		parse:     stage.Parse{Agent: token, Assets: c.Assets, Details: c.LinkDetails, Anchors: c.Anchors},
 		normalize: stage.Normalize{Normalizer: c.normalizer(), Resolve: stage.Resolve{SkipAboveRoot: c.SkipAboveRoot}},
-		scope:     &stage.Scope{Sites: sites, Include: c.Include, Exclude: c.Exclude},
+		scope:     &stage.Scope{Sites: sites, Include: c.Include, Exclude: c.Exclude, LoggedIn: c.loggedIn()},
 		dedup:     new(stage.Dedup),
 		roots:     map[urlx.Key]struct{}{},
 	}

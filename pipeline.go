@@ -4,9 +4,11 @@
 //	   v                                                                    |
 //	scheduler → fetch → parse → resolve → normalize → scope → dedup → robots → emit → committer → outputs
 //
-// [New] builds a [Pipeline] from a [Config]. Its steps can be inserted, replaced
-// and removed by name; package stage describes them, and how to write one.
+// [New] builds a [Pipeline] from a [Config]. Its steps, "fetch" to "emit", can be
+// inserted, replaced and removed by name; package stage shows how to write one.
 // [Pipeline.Pages] yields the pages, and [Pipeline.Run] writes them to outputs.
+// For a crawl that can be killed and resumed, take Config.Store from package
+// stage/frontier/disk, and write to an [NDJSONFile].
 package pipecrawl
 
 import (

@@ -25,7 +25,8 @@ func NDJSONFile(path string) frontier.Output {
 }
 
 // A Configured stage has settings that a resumed crawl must not change, and
-// that do not belong in records as those of a [stage.Shaper] do.
+// that do not belong in records as those of a [stage.Shaper] do. Stages that are
+// neither may be added, changed and removed between runs.
 type Configured interface {
 	Settings() frontier.Settings
 }

@@ -292,6 +292,17 @@ func TestReach(t *testing.T) {
 	})
 }
 
+func TestLogoutLinks(t *testing.T) {
+	routes := func() Routes { return Routes{"/": Links("/logout", "/docs/logout.html")} }
+	play(t, map[string]scenario{
+		"logged in": {
+			config: pipecrawl.Config{Header: http.Header{"cookie": {"session=1"}}}, routes: routes(),
+			fetched: "/ /docs/logout.html", outcomes: map[string]string{"/logout": "skip excluded"},
+		},
+		"as anyone": {routes: routes(), fetched: "/ /docs/logout.html /logout"},
+	})
+}
+
 func TestSitemaps(t *testing.T) {
 	xml := func(body string) http.HandlerFunc { return Reply(200, "application/xml", body) }
 	packed := func(w http.ResponseWriter, r *http.Request) {
@@ -307,7 +318,12 @@ func TestSitemaps(t *testing.T) {
 			},
 			fetched: "/d/ /index /list /z /d/packed /d/listed",
 		},
-		"the usual place": {config: on, routes: Routes{"/sitemap.xml": xml("<urlset><url><loc>{origin}/o</loc></url></urlset>")}, fetched: "/ /sitemap.xml /o"},
+		"the usual place":            {config: on, routes: Routes{"/sitemap.xml": xml("<urlset><url><loc>{origin}/o</loc></url></urlset>")}, fetched: "/ /sitemap.xml /o"},
+		"the usual place, forbidden": {config: on, routes: Routes{"/robots.txt": Text("User-agent: *\nDisallow: /sitemap")}, fetched: "/"},
+		"two that are forbidden, as is the seed": {
+			config: on, seed: "/no/", fetched: "/list /o", outcomes: map[string]string{"/no/a": "skip robots"},
+			routes: Routes{"/robots.txt": Text("User-agent: *\nDisallow: /no\nSitemap: /no/a\nSitemap: /no/b\nSitemap: /list"), "/list": Text("{origin}/o")},
+		},
 		"with robots.txt ignored": {
 			config: pipecrawl.Config{Sitemaps: true, IgnoreRobots: true},
 			routes: Routes{"/robots.txt": Text("User-agent: *\nDisallow: /\nSitemap: /list"), "/list": Text("{origin}/o")}, fetched: "/ /list /o",

@@ -1,13 +1,22 @@
 // Package stage holds what flows through a crawl and the stages that it flows
-// through.
+// through. To write a stage you need only [Func], [Step], [Page] and [Link]:
 //
-// A [Page] is one URL with its response and all its links. A [Stage] does one
-// thing to a page. A [Step] gives a stage a name and a number of workers, and
-// [Step.Start] runs it from one channel to the next. The built-in stages, in
-// the order of a crawl, are [Fetch], [Parse], [Resolve], [Normalize], [Scope],
-// [Dedup], [Robots] and [Emit].
+//	err := pipeline.InsertAfter("normalize", stage.Step{Name: "mine", Stage: stage.Func(
+//		func(ctx context.Context, p *stage.Page) error {
+//			p.Set("bytes_of_html", len(p.Body()))
+//			for i, link := range p.Links {
+//				if strings.HasSuffix(link.URL, ".pdf") {
+//					p.Links[i].Skip = "pdf"
+//				}
+//			}
+//			return nil
+//		})})
 //
-// A stage of your own can
+// After "normalize" is the usual place: links are absolute and distinct there,
+// while after "parse" they are still as written. A stage before "fetch" can set
+// a page's RequestHeader, and one after "robots" sees which links will be followed.
+//
+// A stage can
 //
 //   - add to the page's record, with [Record.Set];
 //   - add a link, by appending to Links (its URL may be relative);
@@ -15,4 +24,9 @@
 //   - leave the page's record out, with [Page.Drop];
 //   - fail the page, by returning an error or by panicking;
 //   - end the crawl, by returning [ErrStop] or [Fatal].
+//
+// The built-in stages, in the order of a crawl, are [Fetch], [Parse], [Resolve],
+// [Normalize], [Scope], [Dedup], [Robots] and [Emit]. [Step.Start] runs any stage
+// from one channel to the next, also outside a crawl. The other names here, such
+// as [Chain], [Pacer] and [Rules], are what those stages share with the scheduler.
 package stage

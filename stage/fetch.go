@@ -35,8 +35,8 @@ type Fetch struct {
 	// Download, if set, asks for further bodies. It sees the page's status and header.
 	Download func(p *Page) bool
 
-	// Client is a crawl's connections, cookies and credentials. If it is nil,
-	// the stage makes its own, which Close frees.
+	// Client is set by a crawl, to its connections, cookies and credentials. Outside
+	// one, leave it nil: the stage then makes its own, which Close frees.
 	Client *transport.Client
 	// Robots, if set, is obeyed by the requests of [Page.Transport].
 	Robots *Robots

@@ -131,8 +131,9 @@ func (p *Page) decoded() []byte {
 	return p.text
 }
 
-// DOM returns the body parsed as HTML, with scripts off. All stages share one
-// parse, so they must not change the tree.
+// DOM returns the body as golang.org/x/net/html parses it, with scripts off. It
+// parses whatever the body is, or an empty one if the page has none, so ask
+// [Page.IsHTML] first. All stages share one parse, and must not change the tree.
 func (p *Page) DOM() (*html.Node, error) {
 	if p.dom == nil && p.domErr == nil {
 		p.dom, p.domErr = html.ParseWithOptions(bytes.NewReader(p.decoded()), html.ParseOptionEnableScripting(false))
@@ -165,8 +166,8 @@ func (p *Page) Fail(err *Error) {
 	}
 }
 
-// Release gives back the memory of the body, unless someone asked for it. The
-// end of a pipeline must call it for every page, or large bodies stop flowing.
+// Release gives back the memory of the body, unless someone asked for it. A crawl
+// calls it. Steps that run outside one must end with it, or large bodies stop flowing.
 func (p *Page) Release() {
 	if !p.body.shared {
 		p.text = nil

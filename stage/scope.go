@@ -20,6 +20,9 @@ type Scope struct {
 	Include []*regexp.Regexp // if there are any, a URL must match one
 	Exclude []*regexp.Regexp // a URL must match none
 
+	// LoggedIn keeps the crawl from links that look as if they would log it out.
+	LoggedIn bool
+
 	// InFolder reports whether a URL is served from local files.
 	InFolder func(url string) bool
 }
@@ -83,6 +86,9 @@ func (s *Scope) judge(url, from string, reach urlx.Zone, o *origin) (reason Reas
 	}
 	if len(s.Include) > 0 && !slices.ContainsFunc(s.Include, matches) {
 		return SkipExcluded, "matches no include pattern"
+	}
+	if s.LoggedIn && urlx.IsLogout(url) {
+		return SkipExcluded, "it would log the crawl out"
 	}
 	if s.InFolder != nil && s.InFolder(url) {
 		if reach&urlx.Folder == 0 {

@@ -23,7 +23,7 @@ type contentFlags struct {
 
 func (f *contentFlags) define(cmd *cobra.Command, _ *pipecrawl.Config) {
 	flagGroup(cmd, "Content", func(fs *pflag.FlagSet) {
-		fs.StringSliceVar(&f.with, "with", nil, "add each `FIELD,...` to the records: "+withFields)
+		fs.StringSliceVar(&f.with, "with", nil, "add these `FIELDS` to the records, with commas between: "+withFields)
 		fs.StringArrayVar(&f.selectors, "select", nil, "add elements' text as `NAME=CSS`, or an attribute as NAME=CSS@ATTR; repeatable")
 		fs.StringVar(&f.content, "content", "", "take text and markdown from what this `CSS` selector matches")
 		fs.StringArrayVar(&f.commands, "exec", nil, "send each record through a shell `COMMAND`, a line in and a line out")

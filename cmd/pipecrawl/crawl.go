@@ -117,6 +117,7 @@ func (c *crawl) run() error {
 	if err := c.build(); err != nil {
 		return err
 	}
+	c.hintAtScope()
 	if err := c.serveMetrics(); err != nil {
 		return err
 	}
@@ -132,6 +133,11 @@ func (c *crawl) run() error {
 	}
 	interrupted := c.handleSignals()
 	err := c.pipeline.Run(c.ctx, c.outputs...)
+	for _, out := range c.outputs {
+		if f, ok := out.(*frontier.File); ok && f.Spared() {
+			c.say("%s is left as it was", f.Path())
+		}
+	}
 	if errors.Is(err, context.Canceled) {
 		err = context.Cause(c.ctx)
 	}
@@ -155,5 +161,6 @@ func (c *crawl) runAndSummarize() error {
 	if err != nil && c.openStore != nil && stats.TotalQueued() > 0 {
 		c.print("Run the same command again to go on.\n")
 	}
+	c.hintAtEnd(stats)
 	return err
 }

@@ -9,9 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-
-	"github.com/pipecrawl/pipecrawl/stage"
-	"github.com/pipecrawl/pipecrawl/stage/frontier"
 )
 
 const (
@@ -92,8 +89,26 @@ func flagError(cmd *cobra.Command, err error) error {
 		if why := cmd.Annotations[lacksAnnotation+name]; why != "" {
 			return usagef("%s takes no %s: %s", cmd.Name(), dashes+name, why)
 		}
+		if like := flagsLike(cmd, name); like != "" && dashes == "--" {
+			return usagef("%w; did you mean %s?", err, like)
+		}
 	}
 	return usagef("%w; see %s --help", err, cmd.CommandPath())
+}
+
+// flagsLike names the flags of cmd that hold name, or are a slip of the finger from it.
+func flagsLike(cmd *cobra.Command, name string) string {
+	// cobra measures that distance only for commands.
+	names := &cobra.Command{SuggestionsMinimumDistance: 1 + len(name)/6}
+	cmd.Flags().VisitAll(func(f *pflag.Flag) {
+		if !f.Hidden {
+			names.AddCommand(&cobra.Command{Use: f.Name, SuggestFor: strings.Split(f.Name, "-"), Run: func(*cobra.Command, []string) {}})
+		}
+	})
+	if like := slices.Compact(names.SuggestionsFor(name)); len(like) > 0 {
+		return "--" + strings.Join(like, " or --")
+	}
+	return ""
 }
 
 // needArgs is like cobra.RangeArgs, with a usage error. most may be -1.
@@ -104,39 +119,4 @@ func needArgs(least, most int) cobra.PositionalArgs {
 		}
 		return nil
 	}
-}
-
-// advice says what to do about a crawl in which nothing could be crawled.
-func advice(err error) string {
-	o, ok := errors.AsType[*frontier.Obstacle](err)
-	if !ok {
-		return ""
-	}
-	var kind stage.Kind
-	if o.Err != nil {
-		kind = o.Err.Kind
-	}
-	switch {
-	case kind == stage.KindDNS:
-		return "; check the spelling of the host (or of the folder), and the network"
-	case kind == stage.KindConnect:
-		return "; check the port, and that the server is running"
-	case kind == stage.KindTLS:
-		return "; if you trust the server all the same, use --insecure"
-	case kind == stage.KindTimeout:
-		return "; try a longer --timeout"
-	case o.Status == 401 || o.Status == 403:
-		return "; to log in, use user:password@ in the seed, --header or --cookies"
-	case o.Status == 404 && strings.HasSuffix(o.URL, "/"):
-		return "; check the path (a folder needs an index.html)"
-	case o.Status == 404:
-		return "; check the path"
-	case o.Skip == stage.SkipRobots:
-		return "; if the site is your own, use --ignore-robots"
-	case o.Skip == stage.SkipScope:
-		return "; start from there, or widen --scope"
-	case o.Skip == stage.SkipPrivate:
-		return "; if that is meant, use --allow-private"
-	}
-	return ""
 }

@@ -20,7 +20,7 @@ type outputFlags struct{ path string }
 
 func (f *outputFlags) define(cmd *cobra.Command, cfg *pipecrawl.Config) {
 	flagGroup(cmd, "Output", func(fs *pflag.FlagSet) {
-		fs.StringVarP(&f.path, "output", "o", "", "write the records to `FILE`, not stdout")
+		fs.StringVarP(&f.path, "output", "o", "", "write the NDJSON to `FILE`, not stdout")
 		fs.BoolVar(&cfg.Skips, "skips", false, "end with a record for each URL found and not requested")
 	})
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // maxNamedLines is how many bad lines are named, so that a wrong file does not fill the screen.
-const maxNamedLines = 50
+const maxNamedLines = 10
 
 func reportCommand(a *app) *cobra.Command {
 	var html string

@@ -25,7 +25,7 @@ type stateFlags struct {
 
 func (f *stateFlags) define(cmd *cobra.Command, _ *pipecrawl.Config) {
 	flagGroup(cmd, "State", func(fs *pflag.FlagSet) {
-		fs.StringArrayVar(&f.given, "state", nil, "`WHERE` the crawl is kept: a folder to resume it, or a postgres:// URL to share it")
+		fs.StringArrayVar(&f.given, "state", nil, "keep the crawl in `PLACE`: a folder to resume it, or a postgres:// URL to share it")
 		fs.StringVar(&f.name, "crawl", "", "the crawl's `NAME`, to keep several in one database")
 	})
 }
@@ -116,7 +116,7 @@ func exportCommand(a *app) *cobra.Command {
 func statusCommand(a *app) *cobra.Command {
 	var state stateFlags
 	cmd := &cobra.Command{
-		Use:     "status --state WHERE [flags]",
+		Use:     "status --state PLACE [flags]",
 		Short:   "Show the progress of a crawl that has --state",
 		Example: "  pipecrawl status --state crawl.state",
 		Args:    needArgs(0, 0),

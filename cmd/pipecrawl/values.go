@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strconv"
 	"strings"
@@ -105,8 +106,9 @@ func (p *patterns) String() string { return "" }
 
 func (p *patterns) Set(text string) error {
 	re, err := regexp.Compile(text)
-	if err == nil {
-		*p = append(*p, re)
+	if bad, ok := errors.AsType[*syntax.Error](err); ok {
+		return fmt.Errorf(`%s at %s; want a regular expression, such as \.pdf$, and not a glob`, bad.Code, bad.Expr)
 	}
+	*p = append(*p, re)
 	return err
 }

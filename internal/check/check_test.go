@@ -134,6 +134,13 @@ func TestPassingErrorIsNoProblem(t *testing.T) {
 	expect(t, run(t, pipecrawl.Config{Seeds: []string{site.URL}, Retries: new(1)}, Options{}), map[string]string{})
 }
 
+func TestSeedBehindLogin(t *testing.T) {
+	site := sitetest.Serve(t, sitetest.Routes{"/": sitetest.Redirect(302, "/login?next=/"), "*": sitetest.Links("/login")})
+	same(t, []string{site.URL + "/ redirects to " + site.URL + "/login?next=/; to log in, use --cookies or --header"},
+		run(t, pipecrawl.Config{Seeds: []string{site.URL}}, Options{}).Gaps)
+	same(t, 0, len(run(t, pipecrawl.Config{Seeds: []string{site.URL + "/login"}}, Options{}).Gaps))
+}
+
 func TestFailures(t *testing.T) {
 	untrusted := httptest.NewTLSServer(http.NotFoundHandler())
 	defer untrusted.Close()

@@ -130,6 +130,8 @@ func (j judge) seedGaps() (gaps []string) {
 		switch at := t.follow(); {
 		case !at.internal:
 			gaps = append(gaps, fmt.Sprintf("%s redirects to %s, which is outside the site; start from there, or widen --scope", t.url, at.url))
+		case urlx.IsLogin(at.url) && !urlx.IsLogin(t.url):
+			gaps = append(gaps, fmt.Sprintf("%s redirects to %s; to log in, use --cookies or --header", t.url, at.url))
 		case at.unfinished() || at.unread():
 		case at.status/100 != 2:
 			if f := j.reach(at); f.Verdict != Broken {

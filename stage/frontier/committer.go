@@ -182,7 +182,11 @@ func (c *committer) finish(j *job) error {
 }
 
 func (c *committer) write(j *job) error {
-	c.tally.add(j)
+	if c.tally.add(j) {
+		if err := c.outputs.eachFile((*File).claim); err != nil {
+			return err
+		}
+	}
 	return c.outputs.write(j.page)
 }
 

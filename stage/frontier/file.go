@@ -29,12 +29,14 @@ type Mark struct {
 // A File is an [Output] that takes part in commits. With a durable store it
 // holds each record exactly once, however often the crawl is killed and resumed:
 // a run cuts it back to its mark, and goes on from there. With any other it is
-// simply replaced. The crawl opens and closes it.
+// replaced, but only once a page has been crawled: a site that is down must not
+// cost the file of an earlier crawl. The crawl opens and closes it.
 type File struct {
 	stream
 	name, path string
 	file       *os.File
 	regular    bool
+	spared     bool // it still holds what it did, and records gather in the buffer
 	hash       *xxh3.Hasher
 	size       int64
 	synced     int64
@@ -46,6 +48,20 @@ func NewFile(name, path string, encode Encoder) *File {
 	f := &File{name: name, path: path, hash: xxh3.New()}
 	f.stream = stream{w: fileWriter{f}, encode: encode}
 	return f
+}
+
+// Path returns the path that the file was made with.
+func (f *File) Path() string { return f.path }
+
+// Spared reports whether the run has left the file as it was, having crawled nothing.
+func (f *File) Spared() bool { return f.spared }
+
+// Flush implements [Output].
+func (f *File) Flush() error {
+	if f.spared {
+		return nil
+	}
+	return f.stream.Flush()
 }
 
 // check verifies, without changing anything, that the file is as a crawl with
@@ -109,7 +125,8 @@ func (f *File) open(durable, log bool) (err error) {
 	if err != nil {
 		return err
 	}
-	if f.regular = info.Mode().IsRegular() && !log; f.regular && durable {
+	f.regular = info.Mode().IsRegular() && !log
+	if f.spared = f.regular && !durable && f.size == 0 && info.Size() > 0; f.regular && durable {
 		return safefile.SyncFolder(filepath.Dir(f.path)) // the file's name must be as durable as its mark
 	}
 	return nil
@@ -117,10 +134,19 @@ func (f *File) open(durable, log bool) (err error) {
 
 // cut drops whatever lies beyond the whole records that the file is known to hold.
 func (f *File) cut() error {
-	if !f.regular {
+	if !f.regular || f.spared {
 		return nil
 	}
 	return os.Truncate(f.path, f.size) // Windows cannot truncate through a handle that appends
+}
+
+// claim empties a file that has been spared so far.
+func (f *File) claim() error {
+	if !f.spared {
+		return nil
+	}
+	f.spared = false
+	return f.cut()
 }
 
 // mark returns the mark of what has been flushed, after making it durable if asked to.
@@ -148,6 +174,9 @@ func (f *File) close() error {
 type fileWriter struct{ *File }
 
 func (f fileWriter) Write(records []byte) (int, error) {
+	if err := f.claim(); err != nil { // the buffer is full
+		return 0, err
+	}
 	n, err := f.file.Write(records)
 	if err != nil {
 		return n, errors.Join(err, f.cut())

@@ -194,6 +194,11 @@ func (f *Frontier) Finish(ctx context.Context, epilogues ...Epilogue) error {
 		return err
 	}
 
+	if f.Obstacle() == nil && f.tally.Done > 0 { // redirects alone, for one
+		if err := c.outputs.eachFile((*File).claim); err != nil {
+			return err
+		}
+	}
 	marks, err := c.outputs.marks()
 	if err != nil {
 		return err

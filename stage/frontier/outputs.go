@@ -88,7 +88,7 @@ func (o *outputs) marks() (map[string]Mark, error) {
 	}
 	marks := map[string]Mark{}
 	return marks, o.eachFile(func(f *File) (err error) {
-		if f.regular {
+		if f.regular && !f.spared {
 			marks[f.name], err = f.mark(o.durable)
 		}
 		return err

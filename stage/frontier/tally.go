@@ -89,7 +89,8 @@ func (t *tally) skipped(e *Entry) {
 	t.blame(e, nil)
 }
 
-func (t *tally) add(j *job) {
+// add counts a job, and reports whether any page has been crawled.
+func (t *tally) add(j *job) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	p := j.page
@@ -107,6 +108,7 @@ func (t *tally) add(j *job) {
 	if failed || j.Skip != "" {
 		t.blame(&j.Entry, p)
 	}
+	return t.crawled
 }
 
 // share takes note of what other workers have crawled.

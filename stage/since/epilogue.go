@@ -207,7 +207,7 @@ func (c *closing) write(yield func(stage.Record) bool) error {
 			return err
 		}
 		gone := stage.Record{Type: stage.TypePage, URL: old.URL, Depth: old.Depth, Referrer: old.Referrer, Change: Gone, Reason: skip}
-		if !missing(old.Status) && !yield(gone) {
+		if was := !missing(old.Status) && (skip == "" || !neverSeen(&old.Record)); was && !yield(gone) {
 			return nil
 		}
 	}

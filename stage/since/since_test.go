@@ -198,6 +198,33 @@ func TestSecondEditInOneSecond(t *testing.T) {
 	w.want("/:changed", "")
 }
 
+func TestOutageChangesNothing(t *testing.T) {
+	w := newWorld(t)
+	w.page("/", "/missing")
+	for _, down := range []bool{false, true, false} {
+		w.route("/missing", func(rw http.ResponseWriter, r *http.Request) {
+			if down {
+				panic(http.ErrAbortHandler)
+			}
+			http.NotFound(rw, r)
+		})
+		w.crawl()
+	}
+	w.want("/ /missing", "")
+}
+
+func TestNeverSeenIsNotGone(t *testing.T) {
+	w := newWorld(t)
+	w.page("/", "/private")
+	w.route("/private", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
+	w.crawl()
+	w.route("/robots.txt", func(rw http.ResponseWriter, _ *http.Request) {
+		_, _ = rw.Write([]byte("User-agent: *\nDisallow: /private"))
+	})
+	w.crawl()
+	w.want("/", "")
+}
+
 func TestChanges(t *testing.T) {
 	w := newWorld(t)
 	links := strings.Fields("/same /edited /bare /bare-edited /removed /retired /broken /mended /moved /moved-again")

@@ -34,12 +34,16 @@ func known(r *stage.Record) bool {
 	return !missing(r.Status)
 }
 
+// neverSeen reports whether the record is only of a failure to reach the server,
+// with no sign that there has ever been a page.
+func neverSeen(r *stage.Record) bool { return r.Status == 0 && r.Error != nil && !known(r) }
+
 // compare returns the change of a page that has answered.
 func compare(now *stage.Record, old *record) string {
 	switch {
 	case old == nil, missing(old.Status) && !missing(now.Status):
 		return New
-	case missing(old.Status):
+	case missing(old.Status), missing(now.Status) && neverSeen(&old.Record):
 		return Unchanged
 	case missing(now.Status):
 		return Gone
