@@ -27,7 +27,7 @@ type node struct {
 	latency  time.Duration
 }
 
-// A graph is a random web, whose robots.txt files forbid /3.
+// A graph is a random web, whose robots.txt files forbid /3, and name it and /map as sitemaps.
 type graph struct {
 	seeds []string
 	nodes map[string]*node
@@ -43,6 +43,7 @@ func newGraph(r *rand.Rand) *graph {
 	size := 4 + r.IntN(20)
 	on := func(host int) string { return fmt.Sprintf("http://h%d.test/%d", host, r.IntN(size)) }
 	for host := range g.seeds {
+		g.nodes[fmt.Sprintf("http://h%d.test/map", host)] = &node{status: 200, links: []string{on(host), on(host)}}
 		for _, url := range numbered(fmt.Sprintf("http://h%d.test/%%d", host), size) {
 			n := &node{status: pick(r, 200, 200, 200, 200, 200, 301, 302, 302, 404), latency: pick(r, 0, time.Millisecond, time.Second)}
 			g.nodes[url] = n
@@ -83,6 +84,8 @@ func (g *graph) serve(w http.ResponseWriter, r *http.Request) {
 		Status(302, "Location", n.gate)(w, r)
 	case strings.HasSuffix(url, "-gate"):
 		Status(n.status, "Location", n.location, "Set-Cookie", "seen=1")(w, r)
+	case strings.HasSuffix(url, "/map"):
+		Text(strings.Join(n.links, "\n"))(w, r)
 	case n.status != 200:
 		Status(n.status, "Location", n.location)(w, r)
 	default:
@@ -96,7 +99,7 @@ func (g *graph) serve(w http.ResponseWriter, r *http.Request) {
 }
 
 // depths is the model: the least depth of each URL that a crawl must request.
-func (g *graph) depths(maxDepth int) map[string]int {
+func (g *graph) depths(maxDepth int, sitemaps bool) map[string]int {
 	depths := map[string]int{}
 	var visit func(url string, depth int)
 	visit = func(url string, depth int) {
@@ -112,7 +115,9 @@ func (g *graph) depths(maxDepth int) map[string]int {
 		}
 	}
 	for _, seed := range g.seeds {
-		visit(seed, 0)
+		if visit(seed, 0); sitemaps {
+			visit(strings.TrimSuffix(seed, "0")+"map", 0)
+		}
 	}
 	return depths
 }
@@ -136,12 +141,13 @@ func TestRandomWebs(t *testing.T) {
 			r := rand.New(rand.NewPCG(seed, 0))
 			mode := pick(r, "plain", "budget", "late seeds", "raised budget", "stopped")
 			g := newGraph(r)
-			w := newWeb(withRobots("User-agent: *\nDisallow: /3$", g.serve))
+			w := newWeb(withRobots("User-agent: *\nDisallow: /3$\nSitemap: /3\nSitemap: /map", g.serve))
 			cfg := pipecrawl.Config{
 				Seeds: g.seeds, Transport: w, Store: frontier.NewMemory(), Concurrency: pick(r, 1, 3, 64), PerHost: pick(r, 1, 2, 4),
 				Delay: pick(r, 0, 0, 300*time.Millisecond), MaxDepth: new(pick(r, 0, 1, 2, 4, frontier.Unlimited, frontier.Unlimited)),
+				Sitemaps: r.IntN(3) == 0,
 			}
-			want := g.depths(*cfg.MaxDepth)
+			want := g.depths(*cfg.MaxDepth, cfg.Sitemaps)
 			var earlier result
 			resumed := mode == "raised budget" || mode == "stopped"
 			if resumed {
