@@ -44,7 +44,7 @@ var sections = []section{
 func main() {
 	cache, _ := os.UserCacheDir()
 	b := new(bench)
-	flag.IntVar(&b.runs, "runs", 7, "runs of each quick measurement")
+	flag.IntVar(&b.runs, "runs", 15, "runs of each quick measurement")
 	flag.StringVar(&b.dir, "dir", filepath.Join(cache, "pipecrawl-bench"), "where sites and programs are kept")
 	flag.Parse()
 	var names []string

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -20,6 +21,8 @@ type job struct {
 	before func() // not measured, like after
 	after  func(stderr string)
 	bare   bool // so short that measuring its memory would show in its time
+
+	crashes int // how many times in a row it may crash, and be run again
 }
 
 // A sample is what one run took.
@@ -46,6 +49,11 @@ func (b *bench) once(j job) sample {
 	defer time.AfterFunc(longestRun, func() { _ = cmd.Cancel() }).Stop()
 	err := cmd.Wait()
 	s := sample{wall: time.Since(start).Seconds()}
+	if j.crashes > 0 && cmd.ProcessState.ExitCode() == 128+int(syscall.SIGSEGV) {
+		fmt.Fprintf(os.Stderr, "bench: %s crashed, and is run again\n", j.name)
+		j.crashes--
+		return b.once(j)
+	}
 	if err != nil && !slices.Contains(j.exits, cmd.ProcessState.ExitCode()) {
 		failf("%v: %v\n%s", j.argv, err, &stderr)
 	}

@@ -17,9 +17,10 @@ func (b *bench) plainCrawl(name, seed string, flags ...string) job {
 	return b.crawler(name, append([]string{"-q", "--per-host", "16", seed}, flags...)...)
 }
 
-// wget2 discards the pages, which is the quickest way that it can crawl.
+// wget2 discards the pages, which is the quickest way that it can crawl. Over
+// HTTP/2 it crashes now and then.
 func (b *bench) wget2(seed string) job {
-	return job{name: "wget2", exits: []int{8}, argv: []string{
+	return job{name: "wget2", exits: []int{8}, crashes: 2, argv: []string{
 		"wget2", "-q", "-r", "--level=0", "--max-threads=5", "--output-document=" + os.DevNull,
 		"--no-ocsp", "--no-hsts", "--ca-certificate=" + b.file("cert.pem"), seed,
 	}}
