@@ -4,12 +4,16 @@ package records
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
+	"path"
 	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
 // MaxLine is the length of the longest line that is read.
@@ -72,20 +76,38 @@ func read(r io.Reader, limit int) iter.Seq2[Line, error] {
 	}
 }
 
+// lenient reads what encoding/json would, in half the time: this is the module
+// from which encoding/json/v2 comes.
+var lenient = json.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
+
 // Decode stores the line's JSON object in v. Its error is a [*LineError].
 func (l Line) Decode(v any) error {
 	if !bytes.HasPrefix(l.Bytes, []byte("{")) {
 		return &LineError{l.Number, fmt.Errorf("want one JSON object a line, not %.24q", l.Bytes)}
 	}
-	err := json.Unmarshal(l.Bytes, v)
+	err := json.Unmarshal(l.Bytes, v, lenient)
 	if err == nil {
 		return nil
 	}
-	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		name := e.Field[strings.LastIndexByte(e.Field, '.')+1:] // the path names embedded Go types too
-		err = fmt.Errorf("the field %q cannot be a JSON %s", name, e.Value)
-	} else if errors.Is(json.NewDecoder(bytes.NewReader(l.Bytes)).Decode(new(struct{})), io.ErrUnexpectedEOF) {
+	if e, ok := errors.AsType[*json.SemanticError](err); ok {
+		name := path.Base(strings.TrimRight(string(e.JSONPointer), "/0123456789")) // not the index in a list
+		err = fmt.Errorf("the field %q cannot be a JSON %s", name, kindName(e.JSONKind))
+	} else if errors.Is(err, io.ErrUnexpectedEOF) {
 		err = errors.New("the record is cut short, or goes on in the next line")
+	} else if e, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		err = e.Err
 	}
 	return &LineError{l.Number, err}
+}
+
+func kindName(k jsontext.Kind) string {
+	switch k {
+	case '{':
+		return "object"
+	case '[':
+		return "array"
+	case 't', 'f':
+		return "bool"
+	}
+	return k.String()
 }

@@ -59,12 +59,14 @@ func TestDecode(t *testing.T) {
 		`{"status":200}`:   "",
 		`{"status":20`:     "line 7: the record is cut short, or goes on in the next line",
 		`{"status":"200"}`: `line 7: the field "status" cannot be a JSON string`,
+		`{"links":[{},7]}`: `line 7: the field "links" cannot be a JSON number`,
 		`{}{}`:             "line 7: invalid character '{' after top-level value",
 		`null`:             `line 7: want one JSON object a line, not "null"`,
 		"My\x1bcrawl":      `line 7: want one JSON object a line, not "My\x1bcrawl"`,
 	} {
 		type head struct {
-			Status int `json:"status"`
+			Status int        `json:"status"`
+			Links  []struct{} `json:"links"`
 		}
 		var v struct{ head }
 		err := Line{Number: 7, Bytes: []byte(text)}.Decode(&v)

@@ -38,8 +38,7 @@ type spot struct {
 // A record is an earlier one.
 type record struct {
 	stage.Record
-	RawFields map[string]json.RawMessage `json:"fields"` // decoded in place of Fields, so that numbers keep their digits
-	offered   bool                       // its validators were sent
+	offered bool // its validators were sent
 }
 
 // A head is what is read of every record before the crawl.
@@ -126,18 +125,23 @@ func (f *file) read(i int32) (*record, error) {
 	at := f.spots[i]
 	line := records.Line{Number: int(at.number), Bytes: make([]byte, at.size)}
 	r := new(record)
+	type bare stage.Record // without its methods
+	into := struct {
+		*bare
+		RawFields map[string]json.RawMessage `json:"fields"` // in place of Fields, so that numbers keep their digits
+	}{bare: (*bare)(&r.Record)}
 	_, err := f.handle.ReadAt(line.Bytes, at.offset)
 	if errors.Is(err, io.EOF) {
 		err = errors.New("the file has shrunk since the crawl began")
 	}
-	if err = cmp.Or(err, line.Decode(r)); err != nil {
+	if err = cmp.Or(err, line.Decode(&into)); err != nil {
 		return nil, f.explain(err)
 	}
 	r.Type = stage.TypePage
 	if f.edited && r.Hash != "" { // if it is carried over, the next crawl must download the page too
 		r.ETag, r.LastModified = "", ""
 	}
-	for name, value := range r.RawFields {
+	for name, value := range into.RawFields {
 		r.Set(name, value)
 	}
 	if slices.Contains(r.MadeWith, "--exec") {
