@@ -95,10 +95,9 @@ func (noNetwork) RoundTrip(*http.Request) (*http.Response, error) {
 // Install edits the pipeline's steps.
 func (c *Checker) Install(p *pipecrawl.Pipeline) error {
 	for _, step := range p.Steps() {
-		switch s := step.Stage.(type) {
-		case stage.Parse:
-			s.Related = true
-			if err := p.Replace(step.Name, s); err != nil {
+		if parse, ok := step.Stage.(stage.Parse); ok {
+			parse.Related = true
+			if err := p.Replace(step.Name, parse); err != nil {
 				return err
 			}
 		}

@@ -169,7 +169,7 @@ func (s *site) claim(t *target) *source {
 // whyMissing says why a folder has nothing to serve at url.
 func (s *site) whyMissing(u string) string {
 	f, urlPath := s.folderOf(u)
-	switch info, err := fs.Lstat(f.files, path.Clean("./"+urlx.Unescape(urlPath))); {
+	switch info, err := fs.Lstat(f.files, transport.FileName(urlPath)); {
 	case err != nil:
 	case info.IsDir():
 		return "the directory has no index.html"

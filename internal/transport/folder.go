@@ -106,7 +106,7 @@ func (f *folder) serve(req *http.Request) (*http.Response, error) {
 func (f *folder) openPage(req *http.Request) (m match) {
 	dir, ok := f.files.(*Dir)
 	if ok && req.Method == http.MethodGet && req.Header.Get("If-None-Match") == "" && strings.HasSuffix(req.URL.RawPath, ".html") {
-		m.name = fileName(req.URL.RawPath[len(f.dir):])
+		m.name = FileName(req.URL.RawPath[len(f.dir):])
 		m.file, m.info = dir.openRegular(m.name)
 	}
 	return m
@@ -150,11 +150,12 @@ type match struct {
 	file  fs.File // if it is open already
 }
 
-func fileName(urlPath string) string { return path.Clean("./" + urlx.Unescape(urlPath)) }
+// FileName returns the name that a path, as for [File], spells in a folder.
+func FileName(urlPath string) string { return path.Clean("./" + urlx.Unescape(urlPath)) }
 
 // locate finds a regular file without opening any, since opening a FIFO blocks.
 func locate(fsys fs.FS, urlPath string) (match, error) {
-	name := fileName(urlPath)
+	name := FileName(urlPath)
 	if !fs.ValidPath(name) {
 		return match{}, nil
 	}

@@ -38,8 +38,8 @@ func (d *Done) Standing() Standing {
 	return Standing{State: Finished}
 }
 
-// closed reports whether the entry was skipped because its robots.txt was unavailable.
-func (e *Entry) closed() bool {
+// Closed reports whether the entry was skipped because its robots.txt was unavailable.
+func (e *Entry) Closed() bool {
 	return e.Skip == stage.SkipRobots && strings.HasPrefix(e.Detail, stage.RobotsUnavailable)
 }
 

@@ -125,7 +125,7 @@ func (c *committer) reopen(ctx context.Context) error {
 		if err != nil || e.Skip == "" {
 			return err
 		}
-		if e.closed() {
+		if e.Closed() {
 			e.Skip, e.Detail = "", ""
 			c.batch.Found = append(c.batch.Found, e)
 		}

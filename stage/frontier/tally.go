@@ -102,7 +102,7 @@ func (t *tally) add(j *job) bool {
 		if failed {
 			t.Errors++
 		}
-	} else if j.closed() {
+	} else if j.Closed() {
 		t.Closed++
 	}
 	if failed || j.Skip != "" {

@@ -118,7 +118,7 @@ func (c *closing) noteClosed(ctx context.Context, store frontier.Store) error {
 		if err != nil {
 			return err
 		}
-		if e.Skip == stage.SkipRobots && strings.HasPrefix(e.Detail, stage.RobotsUnavailable) {
+		if e.Closed() {
 			if c.blind.add(e.URL); e.Depth == 0 {
 				c.blind.add(e.Referrer)
 			}
