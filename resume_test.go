@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/pipecrawl/pipecrawl"
-	. "github.com/pipecrawl/pipecrawl/internal/sitetest" //nolint:staticcheck // the sites read best without a prefix
+	. "github.com/pipecrawl/pipecrawl/internal/testkit/sitetest" //nolint:staticcheck // the sites read best without a prefix
 	"github.com/pipecrawl/pipecrawl/stage/frontier"
 )
 

@@ -17,7 +17,7 @@ import (
 	"testing/fstest"
 
 	"github.com/pipecrawl/pipecrawl"
-	. "github.com/pipecrawl/pipecrawl/internal/sitetest" //nolint:staticcheck // the sites read best without a prefix
+	. "github.com/pipecrawl/pipecrawl/internal/testkit/sitetest" //nolint:staticcheck // the sites read best without a prefix
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )

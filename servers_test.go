@@ -18,7 +18,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/pipecrawl/pipecrawl"
-	. "github.com/pipecrawl/pipecrawl/internal/sitetest" //nolint:staticcheck // the sites read best without a prefix
+	. "github.com/pipecrawl/pipecrawl/internal/testkit/sitetest" //nolint:staticcheck // the sites read best without a prefix
 	"github.com/pipecrawl/pipecrawl/stage"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/pipecrawl/pipecrawl/internal/eight"
-	"github.com/pipecrawl/pipecrawl/internal/htmlscan"
+	"github.com/pipecrawl/pipecrawl/internal/format/htmlscan"
 )
 
 // A collector makes a page's links of the references in it. Those that differ

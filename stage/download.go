@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pipecrawl/pipecrawl/internal/sitemap"
+	"github.com/pipecrawl/pipecrawl/internal/format/sitemap"
 	"github.com/pipecrawl/pipecrawl/internal/transport"
 )
 

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/text/encoding"
 
-	"github.com/pipecrawl/pipecrawl/internal/htmlscan"
+	"github.com/pipecrawl/pipecrawl/internal/format/htmlscan"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 

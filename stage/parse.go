@@ -6,9 +6,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/pipecrawl/pipecrawl/internal/htmlscan"
-	"github.com/pipecrawl/pipecrawl/internal/robots"
-	"github.com/pipecrawl/pipecrawl/internal/sitemap"
+	"github.com/pipecrawl/pipecrawl/internal/format/htmlscan"
+	"github.com/pipecrawl/pipecrawl/internal/format/robots"
+	"github.com/pipecrawl/pipecrawl/internal/format/sitemap"
 )
 
 // Parse finds the title, base, robots directives and links of an HTML page, and

@@ -11,7 +11,7 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
-	"github.com/pipecrawl/pipecrawl/internal/robots"
+	"github.com/pipecrawl/pipecrawl/internal/format/robots"
 	"github.com/pipecrawl/pipecrawl/internal/transport"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )

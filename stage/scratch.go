@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/pipecrawl/pipecrawl/internal/htmlscan"
+	"github.com/pipecrawl/pipecrawl/internal/format/htmlscan"
 )
 
 // scratch is the memory that a link stage reuses from page to page.

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pipecrawl/pipecrawl/internal/sitetest"
+	"github.com/pipecrawl/pipecrawl/internal/testkit/sitetest"
 	"github.com/pipecrawl/pipecrawl/internal/transport"
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/urlx"

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pipecrawl/pipecrawl/internal/pgtest"
-	"github.com/pipecrawl/pipecrawl/internal/sitetest"
+	"github.com/pipecrawl/pipecrawl/internal/testkit/pgtest"
+	"github.com/pipecrawl/pipecrawl/internal/testkit/sitetest"
 	"github.com/pipecrawl/pipecrawl/stage/frontier/postgres"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pipecrawl/pipecrawl"
-	"github.com/pipecrawl/pipecrawl/internal/watch"
+	"github.com/pipecrawl/pipecrawl/internal/app/watch"
 	"github.com/pipecrawl/pipecrawl/stage/frontier"
 )
 

@@ -18,7 +18,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/pipecrawl/pipecrawl/internal/sitetest"
+	"github.com/pipecrawl/pipecrawl/internal/testkit/sitetest"
 	"github.com/pipecrawl/pipecrawl/stage"
 )
 

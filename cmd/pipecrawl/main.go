@@ -8,8 +8,8 @@ import (
 	"log"
 	"os"
 
+	"github.com/pipecrawl/pipecrawl/internal/app/watch"
 	"github.com/pipecrawl/pipecrawl/internal/plain"
-	"github.com/pipecrawl/pipecrawl/internal/watch"
 )
 
 // Exit codes, besides 0.

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pipecrawl/pipecrawl/internal/sitetest"
+	"github.com/pipecrawl/pipecrawl/internal/testkit/sitetest"
 	"github.com/pipecrawl/pipecrawl/stage/render"
 )
 

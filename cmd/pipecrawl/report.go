@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/pipecrawl/pipecrawl/internal/records"
-	"github.com/pipecrawl/pipecrawl/internal/report"
-	"github.com/pipecrawl/pipecrawl/internal/watch"
+	"github.com/pipecrawl/pipecrawl/internal/app/report"
+	"github.com/pipecrawl/pipecrawl/internal/app/watch"
+	"github.com/pipecrawl/pipecrawl/internal/format/records"
 )
 
 // maxNamedLines is how many bad lines are named, so that a wrong file does not fill the screen.

@@ -17,7 +17,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/pipecrawl/pipecrawl/internal/sitetest"
+	"github.com/pipecrawl/pipecrawl/internal/testkit/sitetest"
 )
 
 // A keptCrawl is a command with --state and -o.

@@ -15,8 +15,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/pipecrawl/pipecrawl"
-	"github.com/pipecrawl/pipecrawl/internal/records"
-	"github.com/pipecrawl/pipecrawl/internal/seedlist"
+	"github.com/pipecrawl/pipecrawl/internal/format/records"
+	"github.com/pipecrawl/pipecrawl/internal/format/seedlist"
 	"github.com/pipecrawl/pipecrawl/internal/transport"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/pipecrawl/pipecrawl/internal/watch"
+	"github.com/pipecrawl/pipecrawl/internal/app/watch"
 )
 
 // lastChance is how long a crawl has to end its child processes, after a second Ctrl-C.

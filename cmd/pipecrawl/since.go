@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/pipecrawl/pipecrawl"
-	"github.com/pipecrawl/pipecrawl/internal/watch"
+	"github.com/pipecrawl/pipecrawl/internal/app/watch"
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/stage/frontier"
 	"github.com/pipecrawl/pipecrawl/stage/since"

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/pipecrawl/pipecrawl"
+	"github.com/pipecrawl/pipecrawl/internal/app/watch"
 	"github.com/pipecrawl/pipecrawl/internal/plain"
-	"github.com/pipecrawl/pipecrawl/internal/watch"
 	"github.com/pipecrawl/pipecrawl/stage/frontier"
 	"github.com/pipecrawl/pipecrawl/stage/frontier/disk"
 	"github.com/pipecrawl/pipecrawl/stage/frontier/postgres"

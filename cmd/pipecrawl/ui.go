@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/pipecrawl/pipecrawl"
-	"github.com/pipecrawl/pipecrawl/internal/ui"
+	"github.com/pipecrawl/pipecrawl/internal/app/ui"
 )
 
 func uiCommand(a *app) *cobra.Command {

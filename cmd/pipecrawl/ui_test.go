@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pipecrawl/pipecrawl/internal/sitetest"
+	"github.com/pipecrawl/pipecrawl/internal/testkit/sitetest"
 )
 
 func TestUICrawlsWithItsFlagsUntilInterrupted(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/pipecrawl/pipecrawl/internal/pgtest"
+	"github.com/pipecrawl/pipecrawl/internal/testkit/pgtest"
 )
 
 func cluster(b *bench) {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/pipecrawl/pipecrawl/internal/pgtest"
+	"github.com/pipecrawl/pipecrawl/internal/testkit/pgtest"
 )
 
 // The sections that measure made-up sites, which probe serves.

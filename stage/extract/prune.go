@@ -7,7 +7,7 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"github.com/pipecrawl/pipecrawl/internal/dom"
+	"github.com/pipecrawl/pipecrawl/internal/format/dom"
 )
 
 // A pruner copies a tree without what a reader would skip.

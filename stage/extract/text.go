@@ -3,8 +3,8 @@ package extract
 import (
 	"context"
 
-	"github.com/pipecrawl/pipecrawl/internal/dom"
-	"github.com/pipecrawl/pipecrawl/internal/markdown"
+	"github.com/pipecrawl/pipecrawl/internal/format/dom"
+	"github.com/pipecrawl/pipecrawl/internal/format/markdown"
 	"github.com/pipecrawl/pipecrawl/stage"
 )
 

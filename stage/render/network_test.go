@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/pipecrawl/pipecrawl"
-	"github.com/pipecrawl/pipecrawl/internal/sitetest"
+	"github.com/pipecrawl/pipecrawl/internal/testkit/sitetest"
 )
 
 func TestRequests(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/pipecrawl/pipecrawl/internal/records"
+	"github.com/pipecrawl/pipecrawl/internal/format/records"
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )

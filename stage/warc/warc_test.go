@@ -23,7 +23,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/pipecrawl/pipecrawl"
-	"github.com/pipecrawl/pipecrawl/internal/sitetest"
+	"github.com/pipecrawl/pipecrawl/internal/testkit/sitetest"
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/stage/warc"
 )

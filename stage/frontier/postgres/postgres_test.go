@@ -17,7 +17,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/pipecrawl/pipecrawl/internal/pgtest"
+	"github.com/pipecrawl/pipecrawl/internal/testkit/pgtest"
 	"github.com/pipecrawl/pipecrawl/stage/frontier"
 	"github.com/pipecrawl/pipecrawl/stage/frontier/postgres"
 	"github.com/pipecrawl/pipecrawl/stage/frontier/storetest"

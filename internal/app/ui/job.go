@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/pipecrawl/pipecrawl"
-	"github.com/pipecrawl/pipecrawl/internal/records"
-	"github.com/pipecrawl/pipecrawl/internal/report"
-	"github.com/pipecrawl/pipecrawl/internal/watch"
+	"github.com/pipecrawl/pipecrawl/internal/app/report"
+	"github.com/pipecrawl/pipecrawl/internal/app/watch"
+	"github.com/pipecrawl/pipecrawl/internal/format/records"
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/stage/frontier"
 	"github.com/pipecrawl/pipecrawl/urlx"

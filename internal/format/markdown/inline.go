@@ -7,7 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/pipecrawl/pipecrawl/internal/dom"
+	"github.com/pipecrawl/pipecrawl/internal/format/dom"
 )
 
 // erased stands where a mark was taken back, until the end. No text holds it.

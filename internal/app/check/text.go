@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pipecrawl/pipecrawl/internal/app/watch"
 	"github.com/pipecrawl/pipecrawl/internal/plain"
-	"github.com/pipecrawl/pipecrawl/internal/watch"
 	"github.com/pipecrawl/pipecrawl/stage"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/pipecrawl/pipecrawl/internal/report/page/pagetest"
+	"github.com/pipecrawl/pipecrawl/internal/app/report/page/pagetest"
 	"github.com/pipecrawl/pipecrawl/stage"
 )
 

@@ -17,7 +17,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/pipecrawl/pipecrawl/internal/sitetest"
+	"github.com/pipecrawl/pipecrawl/internal/testkit/sitetest"
 )
 
 // Password is that of the cluster's one user.

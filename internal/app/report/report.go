@@ -15,8 +15,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/pipecrawl/pipecrawl/internal/format/records"
 	"github.com/pipecrawl/pipecrawl/internal/plain"
-	"github.com/pipecrawl/pipecrawl/internal/records"
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )

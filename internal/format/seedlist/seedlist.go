@@ -13,7 +13,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/pipecrawl/pipecrawl/internal/records"
+	"github.com/pipecrawl/pipecrawl/internal/format/records"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 

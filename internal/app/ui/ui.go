@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"github.com/pipecrawl/pipecrawl"
-	"github.com/pipecrawl/pipecrawl/internal/report/page"
+	"github.com/pipecrawl/pipecrawl/internal/app/report/page"
 )
 
 var (

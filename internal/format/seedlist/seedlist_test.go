@@ -10,7 +10,7 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"github.com/pipecrawl/pipecrawl/internal/records"
+	"github.com/pipecrawl/pipecrawl/internal/format/records"
 )
 
 const a, b = "http://a.test/", "http://b.test/x"

@@ -12,7 +12,7 @@ import (
 	goldhtml "github.com/yuin/goldmark/renderer/html"
 	"golang.org/x/net/html"
 
-	"github.com/pipecrawl/pipecrawl/internal/dom"
+	"github.com/pipecrawl/pipecrawl/internal/format/dom"
 	"github.com/pipecrawl/pipecrawl/stage"
 )
 

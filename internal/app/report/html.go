@@ -4,7 +4,7 @@ import (
 	_ "embed"
 	"io"
 
-	"github.com/pipecrawl/pipecrawl/internal/report/page"
+	"github.com/pipecrawl/pipecrawl/internal/app/report/page"
 )
 
 var (

@@ -15,7 +15,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/pipecrawl/pipecrawl"
-	"github.com/pipecrawl/pipecrawl/internal/sitetest"
+	"github.com/pipecrawl/pipecrawl/internal/testkit/sitetest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/pipecrawl/pipecrawl/internal/records"
+	"github.com/pipecrawl/pipecrawl/internal/format/records"
 )
 
 func read(t *testing.T, lines ...string) *Report {

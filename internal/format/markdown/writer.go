@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"strings"
 
-	"github.com/pipecrawl/pipecrawl/internal/dom"
+	"github.com/pipecrawl/pipecrawl/internal/format/dom"
 )
 
 // A gap is what parts the next word from the last. Of two, the greater holds.
