@@ -113,6 +113,8 @@ const (
 	SkipScheme   Reason = "scheme"  // mailto: and the like
 	SkipBudget   Reason = "budget"  // a limit on pages or time was reached first
 	SkipStopped  Reason = "stopped" // the crawl was stopped first
+
+	SkipUnavailable Reason = "unavailable" // its host was in trouble
 )
 
 // An Error says why a page failed.
