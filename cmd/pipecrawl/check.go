@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -14,7 +16,9 @@ import (
 	"github.com/pipecrawl/pipecrawl"
 	"github.com/pipecrawl/pipecrawl/internal/app/check"
 	"github.com/pipecrawl/pipecrawl/internal/app/watch"
+	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/stage/frontier"
+	"github.com/pipecrawl/pipecrawl/stage/frontier/postgres"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
@@ -35,15 +39,15 @@ A check that saw nothing, or was cut short, gives exit code 1.`,
   pipecrawl check ./public --baseline known.json`,
 	}
 	f := new(checkFlags)
-	features := []feature{f, new(seedFlags), new(reachFlags), new(paceFlags), new(identityFlags), new(urlFlags), new(renderFlags), new(watchFlags)}
+	features := []feature{f, new(seedFlags), new(reachFlags), new(paceFlags), new(identityFlags), new(urlFlags), new(renderFlags), &f.state, new(watchFlags)}
 	crawlCommand(a, cmd, features, f.run)
-	lacks(cmd, "it holds all links and anchors in one process's memory, so it can be neither resumed nor shared", "state", "crawl")
 	lacks(cmd, "a link can break while its page stays the same; to fail only on new problems, use --baseline", "since")
 	lacks(cmd, "it does not download all that it checks; archive the site with a crawl, pipecrawl SEED --warc FILE", "warc")
 	lacks(cmd, "it writes problems, not records; pipe --format json to a program, or crawl with pipecrawl SEED", "exec", "with", "select", "content", "skips")
 
 	flags := cmd.Flags()
 	flags.Lookup("assets").Hidden, flags.Lookup("dedup").Hidden = true, true
+	flags.Lookup("state").Usage = "keep the check in `PLACE`: a folder to resume it, or a postgres:// URL to share it"
 	flags.Lookup("scope").Usage = "what counts as the site: host, domain or path"
 	flags.Lookup("include").Usage = "check only URLs that match a regular expression; repeatable"
 	flags.Lookup("exclude").Usage = "check no URL that matches a regular expression; repeatable"
@@ -56,6 +60,7 @@ type checkFlags struct {
 	format, failOn, anchors choice
 	baseline, output        string
 	referrers               int
+	state                   stateFlags
 }
 
 func (f *checkFlags) define(cmd *cobra.Command, _ *pipecrawl.Config) {
@@ -104,6 +109,9 @@ func (f *checkFlags) run(c *crawl) error {
 	if _, obstacle := errors.AsType[*frontier.Obstacle](crawlErr); crawlErr != nil && !obstacle && !errors.Is(crawlErr, errInterrupted) {
 		return crawlErr
 	}
+	if err := f.readState(c, checker); err != nil {
+		return cmp.Or(crawlErr, fmt.Errorf("cannot read the check's records: %w", err))
+	}
 	result := checker.Result()
 	if n := int(c.badSeeds.Load()); n > 0 {
 		result.Gaps = append(result.Gaps, "the list of seeds has "+watch.Count(n, "bad line"))
@@ -151,10 +159,51 @@ func (f *checkFlags) prepare(c *crawl) (*check.Checker, error) {
 		f.options.Baseline = f.options.Baseline.Move(defaultBaseURL, c.folders[0].base)
 	}
 	checker, err := check.New(c.Config, f.options)
-	if err == nil {
-		c.edits, c.outputs = append(c.edits, checker.Install), append(c.outputs, checker)
+	if err != nil {
+		return nil, err
 	}
-	return checker, err
+	c.edits, c.seedless = append(c.edits, checker.Install), false // the seeds say what the site is
+	switch {
+	case c.openStore == nil:
+		c.outputs = append(c.outputs, checker)
+		c.edits = append(c.edits, func(p *pipecrawl.Pipeline) error { return p.Remove("emit") })
+	case c.stateDir != "":
+		c.outputs = append(c.outputs, frontier.NewFile("the check's file", filepath.Join(c.stateDir, checkRecords), (*stage.Page).Line))
+	}
+	return checker, nil
+}
+
+// checkRecords is the file in a state folder that holds a check's records.
+const checkRecords = "check.ndjson"
+
+// readState gives the checker the records of all runs and workers, if there is a state.
+func (f *checkFlags) readState(c *crawl, checker *check.Checker) error {
+	if c.openStore == nil {
+		return nil
+	}
+	if stats := c.pipeline.Stats(); stats.Done == 0 && stats.TotalPages() > 0 {
+		c.say("this run has read no page, so the result is what --state had; to check the site again, use a new state")
+	}
+	if c.stateDir != "" {
+		file, err := os.Open(filepath.Join(c.stateDir, checkRecords))
+		if err != nil {
+			return err
+		}
+		return errors.Join(checker.Read(file), file.Close())
+	}
+	db, err := postgres.OpenReader(c.ctx, f.state.where, postgres.Options{Crawl: f.state.name, Logger: c.Logger})
+	if err != nil {
+		return err
+	}
+	r, w := io.Pipe()
+	var export sync.WaitGroup
+	export.Go(func() {
+		_, err := db.Export(c.ctx, w, postgres.ExportOptions{Skips: true})
+		w.CloseWithError(err)
+	})
+	err = errors.Join(checker.Read(r), r.Close())
+	export.Wait()
+	return errors.Join(err, db.Close())
 }
 
 func (f *checkFlags) encode(r *check.Result) []byte {

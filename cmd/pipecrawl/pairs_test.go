@@ -22,11 +22,9 @@ import (
 func TestPairs(t *testing.T) {
 	features := []string{"check", "state", "since", "render", "exec", "warc", "sitemaps", "folder", "postgres"}
 	refusals := map[string]string{
-		"check+state":    "check takes no --state: it holds",
 		"check+since":    "check takes no --since: a link can break",
 		"check+exec":     "check takes no --exec: it writes problems",
 		"check+warc":     "check takes no --warc: it does not download",
-		"check+postgres": "check takes no --state: it holds",
 		"state+postgres": "--state can be given once: ",
 		"since+postgres": "--since does not work with a crawl in PostgreSQL: ",
 		"warc+postgres":  "--warc does not work with a crawl in PostgreSQL: ",
@@ -113,7 +111,7 @@ func testPair(t *testing.T, pair []string, database, refusal string) {
 			t.Errorf("a second run changed the output from:\n%s\nto:\n%s", out, again)
 		}
 	}
-	if has("postgres") {
+	if has("postgres") && !has("check") {
 		kept := output(t, dir, "pipecrawl", append([]string{"export"}, flags["postgres"]...)...)
 		if strings.Count(kept, "\n") != records {
 			t.Errorf("the database has:\n%s\nand the output:\n%s", kept, out)

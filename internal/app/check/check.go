@@ -3,18 +3,27 @@
 //
 // The crawl may go anywhere, but the step lets it follow only the links of the
 // site's own pages. So other sites are asked for what the site links to, and for
-// nothing else. The step notes each answer, and each link that is not yet known
-// to be good; [Checker.Result] judges those when the crawl is over.
+// nothing else. The step adds a note to each record, with the page's links and
+// anchors. A [Checker] is a fold over the records: it keeps each answer, and each
+// link that is not yet known to be good, and [Checker.Result] judges those.
 package check
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"net/http"
 	"regexp"
+	"runtime"
 	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/pipecrawl/pipecrawl"
 	"github.com/pipecrawl/pipecrawl/stage"
+	"github.com/pipecrawl/pipecrawl/stage/frontier"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
@@ -49,17 +58,25 @@ const (
 	FailOnNone       FailOn = "none"
 )
 
-// A Checker is one check. Make a pipeline of the configuration that [New] has
-// changed, call Install, run it with the Checker as an output, and take the Result.
-type Checker struct {
+// A plan is what a check is of. It does not change once the crawl runs.
+type plan struct {
 	opts       Options
 	normalizer urlx.Normalizer
 	exclude    []*regexp.Regexp
 	maxDepth   *int // of the pages whose links are checked
 	site       site
+	settings   frontier.Settings // what all runs and workers of the check must share
+}
+
+// A Checker is one check. Make a pipeline of the configuration that [New] has
+// changed, and call Install. Run it with the Checker as an output, or else give
+// its NDJSON to Read. Then take the Result.
+type Checker struct {
+	plan
 
 	targets map[urlx.Key]*target
-	seeds   []*target // those that are not in a folder
+	seeds   []*target       // those that are not in a folder
+	read    map[string]bool // the files whose links have been added
 	tally   Tally
 }
 
@@ -68,12 +85,13 @@ type Checker struct {
 // checked. All seeds must be in its Seeds.
 func New(cfg *pipecrawl.Config, opts Options) (*Checker, error) {
 	c := &Checker{
-		opts: opts, normalizer: urlx.Normalizer{DropParams: cfg.DropParams}, exclude: cfg.Exclude, maxDepth: cfg.MaxDepth,
-		targets: map[urlx.Key]*target{}, tally: Tally{Unchecked: map[stage.Reason]int{}},
+		plan:    plan{opts: opts, normalizer: urlx.Normalizer{DropParams: cfg.DropParams}, exclude: cfg.Exclude, maxDepth: cfg.MaxDepth},
+		targets: map[urlx.Key]*target{}, read: map[string]bool{}, tally: Tally{Unchecked: map[stage.Reason]int{}},
 	}
 	if err := c.plant(cfg); err != nil {
 		return nil, err
 	}
+	c.settings = c.settingsOf(cfg)
 	cfg.Scope, cfg.Prefixes, cfg.LooseDedup = urlx.ScopeAny, nil, false
 	cfg.Assets, cfg.LinkDetails, cfg.Skips, cfg.Anchors = true, true, true, opts.Anchors != AnchorsNone
 	cfg.IgnoreRobotsFor = c.site.inFolder
@@ -84,6 +102,31 @@ func New(cfg *pipecrawl.Config, opts Options) (*Checker, error) {
 		cfg.Transport = noNetwork{} // for what a sitemap or a rendered page asks for
 	}
 	return c, nil
+}
+
+// settingsOf returns what decides the notes, and is not among the crawl's own settings.
+func (c *Checker) settingsOf(cfg *pipecrawl.Config) frontier.Settings {
+	var seeds []string
+	for _, t := range c.targets {
+		seeds = append(seeds, t.url)
+	}
+	slices.Sort(seeds)
+	s := frontier.Settings{
+		`"pipecrawl check"`: "true", // the quote sorts it first, so it is the difference that an error names
+		"the seeds":         fmt.Sprintf("%s (%d in all, checksum %08x)", cmp.Or(seeds...), len(seeds), uint32(xxh3.HashString(strings.Join(seeds, " ")))),
+		"--scope":           string(cmp.Or(cfg.Scope, urlx.ScopeHost)),
+		"--anchors":         string(cmp.Or(c.opts.Anchors, AnchorsAll)),
+	}
+	if len(cfg.Prefixes) > 0 {
+		s["--prefix"] = strings.Join(slices.Sorted(slices.Values(cfg.Prefixes)), " ")
+	}
+	if c.opts.Offline {
+		s["--offline"] = "true"
+	}
+	if c.maxDepth != nil {
+		s["--max-depth"] = strconv.Itoa(*c.maxDepth)
+	}
+	return s
 }
 
 type noNetwork struct{}
@@ -102,24 +145,9 @@ func (c *Checker) Install(p *pipecrawl.Pipeline) error {
 			}
 		}
 	}
-	return errors.Join(p.InsertAfter("scope", stage.Step{Name: "check", Stage: stage.Func(c.process)}), p.Remove("emit"))
+	return p.InsertAfter("scope", stage.Step{Name: "check", Stage: step{&c.plan}, Workers: runtime.GOMAXPROCS(0)})
 }
 
-// Write takes note of the URLs that were not requested. Their records come when
-// the steps have ended.
-func (c *Checker) Write(p *stage.Page) error {
-	if p.Type != stage.TypeSkip {
-		return nil
-	}
-	if t := c.targets[c.normalizer.Key(p.URL)]; t != nil && !t.answered() {
-		t.skip, t.detail = p.Reason, p.Detail
-	}
-	return nil
-}
-
-// Flush does nothing.
-func (c *Checker) Flush() error { return nil }
-
-func (c *Checker) excludes(url string) bool {
+func (c *plan) excludes(url string) bool {
 	return slices.ContainsFunc(c.exclude, func(re *regexp.Regexp) bool { return re.MatchString(url) })
 }

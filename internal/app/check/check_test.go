@@ -1,6 +1,7 @@
 package check
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -28,7 +29,8 @@ import (
 
 const base = "http://site.localhost/"
 
-// run makes a check in which no name resolves, unless cfg says otherwise.
+// run makes a check in which no name resolves, unless cfg says otherwise. The
+// records must give the same result when they are read from JSON.
 func run(t *testing.T, cfg pipecrawl.Config, opts Options) *Result {
 	t.Helper()
 	if cfg.Lookup == nil {
@@ -39,21 +41,29 @@ func run(t *testing.T, cfg pipecrawl.Config, opts Options) *Result {
 	if cfg.Retries == nil {
 		cfg.Retries = new(0)
 	}
+	again := cfg
+	reader, _ := New(&again, opts)
 	c, err := New(&cfg, opts)
 	if err != nil {
 		t.Fatal(err)
 	}
+	var records bytes.Buffer
 	p, err := pipecrawl.New(cfg)
 	if err == nil {
 		err = c.Install(p)
 	}
 	if err == nil {
-		err = p.Run(t.Context(), c)
+		err = p.Run(t.Context(), c, pipecrawl.NDJSON(&records))
 	}
 	if _, obstacle := errors.AsType[*frontier.Obstacle](err); err != nil && !obstacle {
 		t.Fatal(err)
 	}
-	return c.Result()
+	if err := reader.Read(&records); err != nil {
+		t.Fatal(err)
+	}
+	r := c.Result()
+	same(t, r, reader.Result())
+	return r
 }
 
 func runFolder(t *testing.T, files map[string]string, cfg pipecrawl.Config, opts Options) *Result {

@@ -24,8 +24,7 @@ type Folder struct {
 type site struct {
 	scope   *urlx.Scope
 	folders []folder
-	// readers has, by a file's path, the one target under whose URL its links are read.
-	readers map[string]*target
+	pages   map[string]*source // the seeds that whole folders stand for, by URL
 }
 
 type folder struct {
@@ -38,7 +37,7 @@ func (c *Checker) plant(cfg *pipecrawl.Config) (err error) {
 	if c.site.scope, err = urlx.NewScope(cfg.Scope, cfg.Prefixes); err != nil {
 		return err
 	}
-	c.site.readers = map[string]*target{}
+	c.site.pages = map[string]*source{}
 	var seeds []string
 	whole := map[string]bool{}
 	for _, given := range c.opts.Folders {
@@ -84,9 +83,7 @@ func (c *Checker) plantFolder(f folder) (urls []string, err error) {
 			}
 		}
 		if url := f.url(name); !c.excludes(url) && !c.excludes(f.Base+escape(name)) {
-			t := c.seed(url, "")
-			t.source = &source{url: t.url, file: f.path(name)}
-			c.site.readers[t.source.file], urls = t, append(urls, url)
+			c.site.pages[c.seed(url, "").url], urls = &source{url: url, file: f.path(name)}, append(urls, url)
 		}
 		return nil
 	})
@@ -102,10 +99,10 @@ func (c *Checker) plantFolder(f folder) (urls []string, err error) {
 // seed returns the target of a seed, which has a link from nowhere.
 func (c *Checker) seed(url, fragment string) *target {
 	t := c.targetOf(url)
-	if !t.seed || fragment != "" {
+	if len(t.links) == 0 || fragment != "" {
 		t.links = append(t.links, link{fragment: fragment})
 	}
-	t.seed, t.internal = true, true
+	t.internal = true
 	return t
 }
 
@@ -143,6 +140,9 @@ func (s *site) contains(url string) bool { return s.inFolder(url) || s.scope.Con
 // locate returns the source that answers url. A file has many URLs, such as
 // /a/, /a/index.html and /a/?b, and is the same source under each.
 func (s *site) locate(url string) *source {
+	if page := s.pages[url]; page != nil {
+		return page
+	}
 	if f, urlPath := s.folderOf(url); f != nil {
 		if name, ok := transport.File(f.files, urlPath); ok {
 			return &source{url: f.url(name), file: f.path(name)}
@@ -151,19 +151,9 @@ func (s *site) locate(url string) *source {
 	return &source{url: url}
 }
 
-// claim returns t as a source of links, or nil if its file is read under another URL.
-func (s *site) claim(t *target) *source {
-	if t.source != nil {
-		return t.source
-	}
-	src := s.locate(t.url)
-	if src.file != "" {
-		if s.readers[src.file] != nil {
-			return nil
-		}
-		s.readers[src.file] = t
-	}
-	return src
+// isAlias reports whether url is that of a file whose links are read under another.
+func (s *site) isAlias(url string) bool {
+	return s.pages[url] == nil && s.pages[s.locate(url).url] != nil
 }
 
 // whyMissing says why a folder has nothing to serve at url.

@@ -3,176 +3,150 @@ package check
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/pipecrawl/pipecrawl/stage"
+	"github.com/pipecrawl/pipecrawl/stage/frontier"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
-// A target is a URL that is linked to, and what came of it.
-type target struct {
-	url            string
-	internal, seed bool
-	source         *source // if it is a file that was a seed
-	links          []link  // to it, but for those known to be good
-	placedBy       *source // the last page that had a link to it with a line and column
+// noteField is the field of a record that holds its note.
+const noteField = "check"
 
-	status int
-	err    *stage.Error
-	skip   stage.Reason // why it was not requested
-	detail string
+// A note is what the step adds to a page's record for the fold. Its JSON is part
+// of the format of a check's state.
+type note struct {
+	Cause  string `json:"cause,omitempty"`  // of the record's error, if it lies with the link
+	Cookie bool   `json:"cookie,omitempty"` // the redirect set one
 
-	next     *target // where it redirects to
-	fragment string  // of that redirect
-	cookie   bool    // the redirect set one
+	HasAnchors bool      `json:"has_anchors,omitempty"` // Anchors is all that it has, and they count
+	Anchors    anchorSet `json:"anchors,omitempty"`
+	Refresh    string    `json:"refresh,omitempty"` // where its meta refresh leads
 
-	html    bool
-	anchors anchorSet
-	refresh *target // where its meta refresh leads
+	Source    bool                 `json:"source,omitempty"`   // its links are checked
+	TooDeep   bool                 `json:"too_deep,omitempty"` // they would be, but for its depth
+	Targets   []noteTarget         `json:"targets,omitempty"`
+	Uses      []noteUse            `json:"uses,omitempty"`
+	Unchecked map[stage.Reason]int `json:"unchecked,omitempty"` // occurrences, which Uses leaves out
 }
 
-// A source is a page or style sheet whose links are checked.
-type source struct{ url, file string }
+// A noteTarget is a URL that a page links to.
+type noteTarget struct {
+	URL    string       `json:"url"`
+	Fault  stage.Reason `json:"fault,omitempty"` // why it is no URL to request
+	Detail string       `json:"detail,omitempty"`
 
-// A link is one occurrence of a reference to a target.
-type link struct {
-	from           *source // nil for a seed
-	fragment, text string
-	line, col      int32
+	key urlx.Key // zero if the note was read from JSON
 }
 
-func (t *target) answered() bool { return t.status != 0 || t.err != nil }
-
-// satisfies reports whether a link to t with this fragment is good, whatever else comes to light.
-func (t *target) satisfies(fragment string) bool {
-	return t.status/100 == 2 && t.err == nil && (!t.html || t.anchors.leadsTo(fragment))
+// A noteUse is one occurrence of a link. There are millions, hence the short keys.
+type noteUse struct {
+	Target   int32  `json:"t,omitempty"` // an index of Targets
+	Line     int32  `json:"l,omitempty"`
+	Col      int32  `json:"c,omitempty"`
+	Fragment string `json:"f,omitempty"`
+	Text     string `json:"x,omitempty"`
 }
 
-// targetOf returns the target of an absolute URL.
-func (c *Checker) targetOf(url string) *target {
-	url = c.normalizer.Clean(url)
-	return c.target(c.normalizer.Key(url), url)
-}
+// A step steers the crawl, and gives each page its note. It changes nothing but
+// the page, since the crawl may throw an attempt away and ask again.
+type step struct{ *plan }
 
-func (c *Checker) target(key urlx.Key, url string) *target {
-	t := c.targets[key]
-	if t == nil {
-		t = &target{url: strings.Clone(url), internal: c.site.contains(url)}
-		c.targets[key] = t
-	} else if url < t.url { // of several spellings, the same one in every run
-		t.url = strings.Clone(url)
+// Settings implements pipecrawl.Configured.
+func (s step) Settings() frontier.Settings { return s.settings }
+
+// Process implements [stage.Stage].
+func (s step) Process(_ context.Context, p *stage.Page) error {
+	n := &note{Cause: causeOf(p.Error), Cookie: p.Location != "" && p.Onward().Cookie}
+	if p.Status/100 == 2 {
+		internal := s.site.contains(p.URL)
+		s.noteAnchors(n, p, internal)
+		if s.isSource(p, internal) {
+			n.TooDeep = s.maxDepth != nil && p.Depth > *s.maxDepth
+			n.Source = !n.TooDeep
+		}
 	}
-	return t
+	s.steer(p, n.Source)
+	if n.Source {
+		n.addLinks(p)
+	}
+	p.LinkDetails, p.Anchors = nil, nil
+	p.Set(noteField, n)
+	return nil
 }
 
-// process is the check's step. It has one worker, and so needs no lock.
-func (c *Checker) process(_ context.Context, p *stage.Page) error {
-	t := c.targetOf(p.URL)
-	c.noteAnswer(t, p)
-	from := c.sourceOf(t, p)
-	if from == nil {
+func (s step) noteAnchors(n *note, p *stage.Page, internal bool) {
+	wanted := s.opts.Anchors != AnchorsNone && (internal || s.opts.Anchors != AnchorsInternal)
+	if n.HasAnchors = wanted && p.IsHTML() && p.Error == nil; !n.HasAnchors {
+		return
+	}
+	n.Anchors = newAnchorSet(p.Anchors, internal)
+	if i := slices.IndexFunc(p.Links, func(l stage.Link) bool { return l.Tag == "meta" && l.Listed() }); i >= 0 {
+		n.Refresh = p.Links[i].URL
+	}
+}
+
+// isSource reports whether the page is one whose links are the site's.
+func (s step) isSource(p *stage.Page, internal bool) bool {
+	if p.IsHTML() {
+		return internal && !s.site.isAlias(p.URL)
+	}
+	return len(p.Links) > 0 && (internal || p.Depth == 0) // a sitemap may be on another host
+}
+
+// steer leaves the page the links that the crawl is to follow.
+func (s step) steer(p *stage.Page, source bool) {
+	if !source {
 		p.Links = slices.DeleteFunc(p.Links, func(l stage.Link) bool { return l.Tag != stage.TagRedirect })
 	}
 	p.NoFollow = false // it asks not to endorse a link, which may be broken all the same
 	for i := range p.Links {
 		l := &p.Links[i]
-		if l.Rel = ""; c.opts.Offline && l.Skip == "" && !c.site.contains(l.URL) {
+		l.Rel, l.Unlisted = "", true // the note lists it
+		if s.opts.Offline && l.Skip == "" && !s.site.contains(l.URL) {
 			l.Skip = stage.SkipScope
 		}
 	}
-	if from != nil {
-		c.noteLinks(from, p)
-	}
-	p.LinkDetails, p.Anchors = nil, nil
-	return nil
 }
 
-// noteAnswer may be called twice for a target whose redirects lead back to it.
-func (c *Checker) noteAnswer(t *target, p *stage.Page) {
-	t.status, t.err, t.next = p.Status, p.Error, nil
-	if p.Location != "" {
-		_, t.fragment = urlx.CutFragment(p.Location)
-		t.next, t.cookie = c.targetOf(p.Location), p.Onward().Cookie
-		return
-	}
-	if p.Status/100 != 2 {
-		return
-	}
-	if !t.internal || !p.IsHTML() && p.ContentType != "text/css" {
-		t.err = nil // it is there, and only its anchors could be wanted
-	}
-	wanted := c.opts.Anchors != AnchorsNone && (t.internal || c.opts.Anchors != AnchorsInternal)
-	if t.html = wanted && p.IsHTML() && p.Error == nil; t.html {
-		t.anchors = newAnchorSet(p.Anchors, t.internal)
-		if i := slices.IndexFunc(p.Links, func(l stage.Link) bool { return l.Tag == "meta" && l.Listed() }); i >= 0 {
-			t.refresh = c.targetOf(p.Links[i].URL)
-		}
-	}
-	t.links = append([]link(nil), slices.DeleteFunc(t.links, func(l link) bool { return t.satisfies(l.fragment) })...)
-}
-
-// sourceOf returns the page as a source, or nil if its links are not to be checked.
-func (c *Checker) sourceOf(t *target, p *stage.Page) *source {
-	sitemap := p.Depth == 0 && !p.IsHTML() // which may be on another host
-	if p.Status/100 != 2 || !t.internal && !sitemap || !p.IsHTML() && len(p.Links) == 0 {
-		return nil
-	}
-	from := c.site.claim(t)
-	switch {
-	case from == nil:
-	case c.maxDepth != nil && p.Depth > *c.maxDepth:
-		if p.IsHTML() {
-			c.tally.TooDeep++
-		}
-		return nil
-	case p.IsHTML():
-		c.tally.Pages++
-	}
-	return from
-}
-
-func (c *Checker) noteLinks(from *source, p *stage.Page) {
-	byURL := make(map[string]*target, len(p.Links))
+func (n *note) addLinks(p *stage.Page) {
+	n.Targets, n.Uses = make([]noteTarget, 0, len(p.Links)), make([]noteUse, 0, len(p.LinkDetails))
+	index := make(map[string]int32, len(p.Links))
 	for i := range p.Links {
 		l := &p.Links[i]
 		if isChoice(l.Skip) {
-			c.tally.Unchecked[l.Skip] += max(l.Count, 1)
+			if n.Unchecked == nil {
+				n.Unchecked = map[stage.Reason]int{}
+			}
+			n.Unchecked[l.Skip] += max(l.Count, 1)
 			continue
 		}
-		t := c.target(l.Key(), l.URL)
+		t := noteTarget{URL: l.URL, key: l.Key()}
 		if l.Skip == stage.SkipInvalid || l.Skip == stage.SkipTooLong {
-			t.skip, t.detail, t.internal = l.Skip, l.Detail, true
+			t.Fault, t.Detail = l.Skip, l.Detail
 		}
-		byURL[l.URL] = t
+		index[l.URL], n.Targets = int32(len(n.Targets)), append(n.Targets, t)
 	}
-	var t *target
+	var (
+		placed  = make([]bool, len(n.Targets))
+		target  int32
+		checked bool
+	)
 	for i := range p.LinkDetails {
 		d := &p.LinkDetails[i]
 		if i == 0 || d.URL != p.LinkDetails[i-1].URL { // neighbours are often the same
-			if t = byURL[d.URL]; t != nil {
-				t.placedBy = from
-			}
+			target, checked = index[d.URL]
 		}
 		if d.Tag == "style" { // CSS has its own uses for a fragment
 			d.Fragment = ""
 		}
-		if t != nil {
-			c.noteLink(t, link{from, d.Fragment, d.Text, int32(d.Line), int32(d.Col)})
+		if checked {
+			placed[target], n.Uses = true, append(n.Uses, noteUse{target, int32(d.Line), int32(d.Col), d.Fragment, d.Text})
 		}
 	}
-	// The links of a sitemap, a header or a script have no details.
-	for _, t := range byURL {
-		if t.placedBy != from {
-			c.noteLink(t, link{from: from})
+	for target, ok := range placed { // the links of a sitemap, a header or a script have no details
+		if !ok {
+			n.Uses = append(n.Uses, noteUse{Target: int32(target)})
 		}
-	}
-}
-
-func (c *Checker) noteLink(t *target, l link) {
-	if c.tally.Links++; !t.satisfies(l.fragment) {
-		kept := l.fragment + "#" + l.text // a copy, or it would keep all the page's details in memory
-		l.fragment, l.text = kept[:len(l.fragment)], kept[len(l.fragment)+1:]
-		t.links = append(t.links, l)
 	}
 }
 

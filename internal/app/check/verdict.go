@@ -79,7 +79,7 @@ func (j judge) reach(at arrival) Finding {
 	case at.skip != "":
 		return unverified(string(at.skip), at.detail)
 	case at.err != nil && at.status < 400:
-		return j.failure(at.url, at.err)
+		return j.failure(at.target)
 	case at.status/100 == 2 || j.opts.Accept.has(at.status):
 		return Finding{}
 	case at.status == http.StatusNotFound && j.site.inFolder(at.url):
@@ -104,28 +104,38 @@ func (j judge) reach(at arrival) Finding {
 }
 
 // failure is broken only for a cause that lies with the link, and not with this machine or its proxy.
-func (j judge) failure(url string, err *stage.Error) Finding {
+func (j judge) failure(t *target) Finding {
 	switch {
-	case noSuchHost(err) && j.noDNS && isInternetName(url):
+	case t.cause == noSuchHost && j.noDNS && isInternetName(t.url):
 		return unverified("dns", "no name at all resolves here, so the network seems to be down")
-	case noSuchHost(err):
-		return broken("no_such_host", err.Message)
-	case refused(err):
-		return broken("refused", err.Message)
-	case badCertificate(err):
-		return broken("bad_certificate", err.Message)
-	case err.Kind == stage.KindRedirect:
-		return broken("invalid_url", err.Message)
+	case t.cause != "":
+		return broken(t.cause, t.err.Message)
 	}
-	return unverified(string(err.Kind), err.Message)
+	return unverified(string(t.err.Kind), t.err.Message)
 }
 
-func noSuchHost(err *stage.Error) bool {
-	if err == nil || err.Kind != stage.KindDNS {
-		return false
+const noSuchHost = "no_such_host"
+
+// causeOf returns the reason for which a request's error makes a link broken, if
+// it does. A record does not keep what tells it.
+func causeOf(err *stage.Error) string {
+	switch {
+	case err == nil:
+	case notFound(err):
+		return noSuchHost
+	case refused(err):
+		return "refused"
+	case badCertificate(err):
+		return "bad_certificate"
+	case err.Kind == stage.KindRedirect:
+		return "invalid_url"
 	}
+	return ""
+}
+
+func notFound(err *stage.Error) bool {
 	cause, ok := errors.AsType[*net.DNSError](err)
-	return ok && cause.IsNotFound
+	return err.Kind == stage.KindDNS && ok && cause.IsNotFound
 }
 
 func refused(err *stage.Error) bool {
@@ -154,7 +164,7 @@ func (c *Checker) lacksDNS() bool {
 	for _, t := range c.targets {
 		switch {
 		case !t.answered() || c.site.inFolder(t.url) || !isInternetName(t.url):
-		case noSuchHost(t.err):
+		case t.cause == noSuchHost:
 			denied[urlx.Hostname(t.url)] = true
 		case t.err == nil || t.err.Kind != stage.KindDNS:
 			return false
@@ -167,7 +177,7 @@ func (c *Checker) lacksDNS() bool {
 // to another is taken to hand its fragment on, as the stubs of moved pages do.
 func (t *target) lacks(fragment string) bool {
 	for range stage.MaxRedirects {
-		if !t.html || t.anchors.leadsTo(fragment) {
+		if !t.hasAnchors || t.anchors.leadsTo(fragment) {
 			return false
 		}
 		if t.refresh == nil {
