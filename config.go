@@ -69,11 +69,15 @@ type Config struct {
 	// Identity.
 	UserAgent    string
 	Header       http.Header    // sent only to the origins of seeds
-	Jar          http.CookieJar // default a new one; with yours, links such as /logout are skipped
+	Jar          http.CookieJar // default a new one; with yours, the crawl counts as logged in
 	Proxy        *url.URL       // http, https, socks5 or socks5h; default the proxy variables
 	TLS          *tls.Config
 	IgnoreRobots bool // robots.txt, Crawl-delay and nofollow; for a site of your own
 	AllowPrivate bool // let public pages and folders lead to loopback and private addresses
+
+	// FollowActions lets a crawl that is logged in follow links that may change
+	// something, such as /posts/7/delete or /logout.
+	FollowActions bool
 
 	// IgnoreRobotsFor is like IgnoreRobots, for the URLs that it accepts.
 	IgnoreRobotsFor func(url string) bool
@@ -148,12 +152,14 @@ func (c *Config) allowed() urlx.Zone {
 	return 0
 }
 
-// loggedIn reports whether the crawl starts with what may be a session.
+// loggedIn reports whether the crawl starts with what may be a login, apart from its seeds.
 func (c *Config) loggedIn() bool {
-	return c.Jar != nil || slices.ContainsFunc(slices.Collect(maps.Keys(c.Header)), func(name string) bool {
-		return strings.EqualFold(name, "Cookie") || strings.EqualFold(name, "Authorization")
-	})
+	return c.Jar != nil || c.TLS != nil && (len(c.TLS.Certificates) > 0 || c.TLS.GetClientCertificate != nil) ||
+		slices.ContainsFunc(slices.Collect(maps.Keys(c.Header)), loginHeader.MatchString)
 }
+
+// loginHeader matches Cookie, Authorization, X-Api-Key, Private-Token and the like.
+var loginHeader = regexp.MustCompile(`(?i)cookie|auth|token|key|session|jwt|secret|-user`)
 
 func logsIn(seed string) bool {
 	url, _ := urlx.Seed(seed) // New has checked it
@@ -200,7 +206,7 @@ func (c *Config) settings(shape []string) frontier.Settings {
 	for name, on := range map[string]bool{
 		"--cookies": c.Jar != nil, "user:password@ in a seed": slices.ContainsFunc(c.Seeds, logsIn),
 		"--sitemaps": c.Sitemaps, "--ignore-robots": c.IgnoreRobots, "--allow-private": c.AllowPrivate,
-		"--dedup loose": c.LooseDedup,
+		"--dedup loose": c.LooseDedup, "--follow-actions": c.FollowActions,
 	} {
 		set(name, strconv.FormatBool(on), "false")
 	}

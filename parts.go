@@ -37,13 +37,14 @@ func (p *Pipeline) assemble() error {
 	client := transport.New(transport.Options{
 		UserAgent: c.UserAgent, Header: c.Header, Jar: c.Jar, Proxy: c.Proxy, TLS: c.TLS, Timeout: c.Timeout,
 		PerHost: c.PerHost, Concurrency: c.Concurrency, Folders: c.Folders, Base: c.Transport, Lookup: c.Lookup, Dial: c.Dial,
+		LoggedIn: c.loggedIn(), FollowActions: c.FollowActions,
 	})
 	token := stage.Token(c.UserAgent)
 	p.parts = parts{
 		fetch:     &stage.Fetch{Client: client, Timeout: c.Timeout, MaxBody: c.MaxBody, Assets: c.Assets, KeepWire: c.KeepWire, Download: c.Download},
-		parse:     stage.Parse{Agent: token, Assets: c.Assets, Details: c.LinkDetails, Anchors: c.Anchors},
+		parse:     stage.Parse{Agent: token, Assets: c.Assets, Details: c.LinkDetails, Anchors: c.Anchors, Actions: client.AvoidsActions},
 		normalize: stage.Normalize{Normalizer: c.normalizer(), Resolve: stage.Resolve{SkipAboveRoot: c.SkipAboveRoot}},
-		scope:     &stage.Scope{Sites: sites, Include: c.Include, Exclude: c.Exclude, LoggedIn: c.loggedIn()},
+		scope:     &stage.Scope{Sites: sites, Include: c.Include, Exclude: c.Exclude, AvoidActions: client.AvoidsActions},
 		dedup:     new(stage.Dedup),
 		roots:     map[urlx.Key]struct{}{},
 	}

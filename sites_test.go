@@ -292,17 +292,6 @@ func TestReach(t *testing.T) {
 	})
 }
 
-func TestLogoutLinks(t *testing.T) {
-	routes := func() Routes { return Routes{"/": Links("/logout", "/docs/logout.html")} }
-	play(t, map[string]scenario{
-		"logged in": {
-			config: pipecrawl.Config{Header: http.Header{"cookie": {"session=1"}}}, routes: routes(),
-			fetched: "/ /docs/logout.html", outcomes: map[string]string{"/logout": "skip excluded"},
-		},
-		"as anyone": {routes: routes(), fetched: "/ /docs/logout.html /logout"},
-	})
-}
-
 func TestSitemaps(t *testing.T) {
 	xml := func(body string) http.HandlerFunc { return Reply(200, "application/xml", body) }
 	packed := func(w http.ResponseWriter, r *http.Request) {

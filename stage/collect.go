@@ -76,8 +76,8 @@ func (c *collector) addPlace(f *htmlscan.Link, link int, fragment []byte) {
 	c.places = append(roomy(c.places), place{int32(link), int32(len(c.manners) - 1), int32(c.at.line), int32(c.at.col), fragmentEnd, len(c.words)})
 }
 
-// finish adds the links to the page.
-func (c *collector) finish() error {
+// finish adds the links to the page. actions are the references that it marks as such.
+func (c *collector) finish(actions []string) error {
 	p, text := c.page, string(c.text)
 	p.Links = append(p.Links, make([]Link, len(c.uses))...)
 	links := p.Links[len(p.Links)-len(c.uses):]
@@ -85,6 +85,7 @@ func (c *collector) finish() error {
 		l, u := &links[n], &c.uses[n]
 		l.URL, l.Tag, l.Rel, l.Count = text[c.ends[n]:c.ends[n+1]], u.tag, u.rel, u.count
 	}
+	markActions(links, actions)
 	p.LinkDetails = append(p.LinkDetails, make([]LinkDetail, len(c.places))...)
 	details, words, start := p.LinkDetails[len(p.LinkDetails)-len(c.places):], string(c.words), 0
 	for i := range details {
@@ -93,6 +94,20 @@ func (c *collector) finish() error {
 		d.Fragment, d.Text, start = words[start:at.fragmentEnd], words[at.fragmentEnd:at.textEnd], at.textEnd
 	}
 	return c.err
+}
+
+func markActions(links []Link, hrefs []string) {
+	if len(hrefs) == 0 {
+		return
+	}
+	marked := map[string]bool{}
+	for _, href := range hrefs {
+		ref, _ := cutFragment([]byte(href))
+		marked[string(ref)] = true
+	}
+	for i := range links {
+		links[i].Action = marked[links[i].URL]
+	}
 }
 
 func errTooManyLinks() *Error {

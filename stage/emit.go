@@ -82,6 +82,9 @@ func (r *Record) appendJSON(dst []byte) ([]byte, error) {
 		if l.Count > 1 {
 			dst = strconv.AppendInt(append(dst, `,"count":`...), int64(l.Count), 10)
 		}
+		if l.Action {
+			dst = append(dst, `,"action":true`...)
+		}
 		separator, closer = `},{"url":`, "}]}"
 	}
 	return append(dst, closer...), nil

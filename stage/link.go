@@ -36,6 +36,10 @@ type Link struct {
 	Skip   Reason `json:"-"`
 	Detail string `json:"-"`
 
+	// Action says that the page marks the link as one that changes something, as
+	// data-method does. Only a crawl that is logged in looks for such marks.
+	Action bool `json:"action,omitempty"`
+
 	// Unlisted leaves the link out of the record. It is still followed.
 	Unlisted bool `json:"-"`
 
@@ -81,6 +85,7 @@ func kinder(first, second string) string {
 // absorb adds another link to the same target.
 func (l *Link) absorb(other *Link) {
 	l.Count, l.Rel = max(l.Count, 1)+max(other.Count, 1), kinder(l.Rel, other.Rel)
+	l.Action = l.Action || other.Action
 	if other.Skip == "" {
 		l.Skip, l.Detail = "", ""
 	}

@@ -19,6 +19,9 @@ type Parse struct {
 	Related bool   // so are link elements that name a related page, such as rel=license
 	Details bool   // fill LinkDetails
 	Anchors bool   // fill Anchors
+
+	// Actions, if set, reports whether to look for the marks that set Link.Action.
+	Actions func() bool
 }
 
 // Shape implements [Shaper].
@@ -49,7 +52,7 @@ func (s Parse) Process(_ context.Context, p *Page) error {
 		c := newCollector(p, s.Details)
 		defer scratches.Put(c.scratch)
 		c.add(htmlscan.CSS(p.decoded()))
-		return c.finish()
+		return c.finish(nil)
 	}
 	return nil
 }
@@ -64,6 +67,7 @@ func (s Parse) parseHTML(p *Page) error {
 	defer scratches.Put(c.scratch)
 	doc := c.scanner.Scan(p.decoded(), htmlscan.Options{
 		Assets: s.Assets, Related: s.Related, Text: s.Details, Anchors: s.Anchors, XML: p.isXHTML(), Agent: s.Agent, Drain: c.add,
+		Actions: s.Actions != nil && s.Actions(),
 	})
 	p.Title, p.Base, p.Anchors = doc.Title, doc.Base, slices.Clone(doc.Anchors)
 	for _, directives := range doc.Directives {
@@ -72,7 +76,7 @@ func (s Parse) parseHTML(p *Page) error {
 	if target, ok := htmlscan.Refresh(p.Header().Get("Refresh")); ok {
 		p.Links = append(p.Links, Link{URL: target, Tag: "meta", Count: 1})
 	}
-	return c.finish()
+	return c.finish(doc.Actions)
 }
 
 func parseSitemap(p *Page) error {

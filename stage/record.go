@@ -110,6 +110,7 @@ const (
 	SkipPrivate  Reason = "private"
 	SkipInvalid  Reason = "invalid"
 	SkipTooLong  Reason = "too_long"
+	SkipAction   Reason = "action"  // it may change something, and the crawl is logged in
 	SkipScheme   Reason = "scheme"  // mailto: and the like
 	SkipBudget   Reason = "budget"  // a limit on pages or time was reached first
 	SkipStopped  Reason = "stopped" // the crawl was stopped first
@@ -157,4 +158,6 @@ const (
 
 	// KindPrivate is the address guard's refusal. A crawl turns it into a skip.
 	KindPrivate Kind = "private"
+	// KindAction is the refusal of a request that may change something. A crawl turns it into a skip.
+	KindAction Kind = "action"
 )

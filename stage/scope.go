@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"slices"
@@ -14,14 +15,15 @@ import (
 const OutOfScope = "outside the scope of the crawl"
 
 // Scope marks the links that the crawl must not follow: other schemes, other
-// sites, excluded URLs, traps, and addresses that the page may not lead to.
+// sites, excluded URLs, actions, traps, and addresses that the page may not lead to.
 type Scope struct {
 	Sites   *urlx.Scope      // nil allows every site
 	Include []*regexp.Regexp // if there are any, a URL must match one
 	Exclude []*regexp.Regexp // a URL must match none
 
-	// LoggedIn keeps the crawl from links that look as if they would log it out.
-	LoggedIn bool
+	// AvoidActions, if set, reports whether to skip the links that may change
+	// something: those with Link.Action, and those that [urlx.Action] knows.
+	AvoidActions func() bool
 
 	// InFolder reports whether a URL is served from local files.
 	InFolder func(url string) bool
@@ -40,9 +42,15 @@ func (s *Scope) Process(_ context.Context, p *Page) error {
 		} else {
 			l.Skip, l.Detail = s.judge(l.URL, p.URL, p.LinkReach(l.URL), &last)
 		}
+		// The mark replaces OutOfScope too, so that no later seed brings the link back.
+		if l.Action && (l.Skip == "" || l.Detail == OutOfScope) && s.avoidsActions() {
+			l.Skip, l.Detail = cmp.Or(l.Skip, SkipAction), "the page marks it as an action"
+		}
 	}
 	return nil
 }
+
+func (s *Scope) avoidsActions() bool { return s.AvoidActions != nil && s.AvoidActions() }
 
 // judgeStandIn judges where a seed redirects to, or a sitemap that it lists.
 // These are ways in, as the seed is, so they need not be pages that are wanted.
@@ -87,8 +95,10 @@ func (s *Scope) judge(url, from string, reach urlx.Zone, o *origin) (reason Reas
 	if len(s.Include) > 0 && !slices.ContainsFunc(s.Include, matches) {
 		return SkipExcluded, "matches no include pattern"
 	}
-	if s.LoggedIn && urlx.IsLogout(url) {
-		return SkipExcluded, "it would log the crawl out"
+	if s.avoidsActions() {
+		if why := urlx.Action(url); why != "" {
+			return SkipAction, why
+		}
 	}
 	if s.InFolder != nil && s.InFolder(url) {
 		if reach&urlx.Folder == 0 {

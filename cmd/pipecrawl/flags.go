@@ -89,6 +89,7 @@ func (f *identityFlags) define(cmd *cobra.Command, cfg *pipecrawl.Config) {
 		fs.StringVar(&cfg.UserAgent, "user-agent", pipecrawl.DefaultUserAgent, "crawl under `NAME`, in robots.txt too")
 		fs.StringArrayVarP(&f.headers, "header", "H", nil, "send `'NAME: VALUE'` to the seeds' origins only; repeatable")
 		fs.StringVar(&f.cookies, "cookies", "", "start with the cookies in a Netscape cookies.txt `FILE`")
+		fs.BoolVar(&cfg.FollowActions, "follow-actions", false, "when logged in, follow links that may change something")
 		fs.StringVar(&f.proxy, "proxy", "", "use the proxy at `URL`: http, https, socks5 or socks5h")
 		if !f.alwaysObeys {
 			fs.BoolVar(&cfg.IgnoreRobots, "ignore-robots", false, "ignore robots.txt and nofollow, on a site of your own")

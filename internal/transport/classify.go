@@ -26,6 +26,7 @@ func (f *failure) Error() string { return f.message }
 // The kind is one of:
 //
 //	private    the target is out of the request's reach
+//	action     the request may change something, and the client is logged in
 //	dns        the name did not resolve
 //	connect    the connection was refused, or the host is unreachable
 //	tls        the handshake failed, or the certificate is bad

@@ -16,6 +16,7 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/net/publicsuffix"
@@ -31,6 +32,9 @@ type Options struct {
 	Header http.Header
 	// Jar keeps cookies. Nil means a new jar.
 	Jar http.CookieJar
+	// LoggedIn says that Header, Jar or TLS may hold a login. Requests that may
+	// change something are then refused, unless FollowActions is set.
+	LoggedIn, FollowActions bool
 	// Proxy is an http, https, socks5 or socks5h proxy for every target,
 	// loopback included. Nil means the usual proxy variables.
 	Proxy *url.URL
@@ -74,6 +78,9 @@ type Client struct {
 	base     http.RoundTripper
 	dialer   *dialer
 	pool     *pool
+
+	loggedIn      atomic.Bool
+	followActions bool
 }
 
 // New returns a Client, which the caller must close.
@@ -86,7 +93,10 @@ func New(o Options) *Client {
 		folders:  newFolders(o.Folders),
 		base:     o.Base,
 		dialer:   newDialer(o),
+
+		followActions: o.FollowActions,
 	}
+	c.loggedIn.Store(o.LoggedIn)
 	for name, values := range o.Header {
 		for _, v := range values {
 			c.header.Add(name, v)
@@ -110,6 +120,9 @@ func (c *Client) Do(ctx context.Context, r Request) (resp *http.Response, from u
 	scheme, host, _ := strings.Cut(origin, "://")
 	if scheme != "http" && scheme != "https" {
 		return nil, 0, &failure{kind: "protocol", message: "not an http or https URL"}
+	}
+	if err := c.refuseAction(r); err != nil {
+		return nil, 0, err
 	}
 	path, query, hasQuery := strings.Cut(urlx.Target(r.URL), "?")
 	req := (&http.Request{

@@ -19,6 +19,7 @@ func (c *Client) Trust(seed, user, password string) {
 	var auth string
 	if user != "" || password != "" {
 		auth = "Basic " + base64.StdEncoding.EncodeToString([]byte(user+":"+password))
+		c.loggedIn.Store(true)
 	}
 	if auth != "" || len(c.header) > 0 {
 		c.trusted.add(urlx.Origin(seed), auth)

@@ -110,9 +110,9 @@ func (s *scheduler) pace(ctx context.Context, p *stage.Page, fetch stage.Stage) 
 	switch {
 	case j.epoch != s.epoch:
 		j.again = true
-	case failure != nil && failure.Kind == stage.KindPrivate:
+	case failure != nil && (failure.Kind == stage.KindPrivate || failure.Kind == stage.KindAction):
 		// No request was made, so it costs nothing of the budgets.
-		j.Skip, j.Detail = stage.SkipPrivate, failure.Message
+		j.Skip, j.Detail = stage.Reason(failure.Kind), failure.Message
 		j.host.pages--
 		s.allow(1, now)
 	default:

@@ -54,6 +54,9 @@ func Summary(s pipecrawl.Stats) string {
 		fmt.Fprintf(&b, ": %s.\n", Ending(s))
 	}
 	b.WriteString(Tallies(s.Counts))
+	if n := s.Skips[stage.SkipAction]; n > 0 {
+		fmt.Fprintf(&b, "  actions  %s not requested, as that may change something; --follow-actions lifts this\n", Count(n, "URL"))
+	}
 	if s.Retries > 0 {
 		fmt.Fprintf(&b, "  retried  %s\n", Count(s.Retries, "request"))
 	}

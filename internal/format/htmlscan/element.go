@@ -173,6 +173,9 @@ func (s *Scanner) addHyperlink(tag, attr string) bool {
 	s.doc.Links = slices.Grow(s.doc.Links, 1)[:n+1]
 	l := &s.doc.Links[n] // filled in place, which is much quicker than a copy
 	l.Href, l.Tag, l.Rel, l.Offset, l.Text = s.decode(raw), tag, s.rel(), offset, nil
+	if s.opt.Actions {
+		s.noteAction(l.Href)
+	}
 	return true
 }
 

@@ -16,6 +16,7 @@ type Options struct {
 	Related bool // also link elements that name a related page, such as rel=license
 	Text    bool // fill Link.Text
 	Anchors bool // fill Doc.Anchors
+	Actions bool // fill Doc.Actions
 	XML     bool // XHTML: any element may close itself, none is raw text, and CDATA is text
 
 	Agent string // the crawler's name in robots directives
@@ -53,6 +54,7 @@ type Doc struct {
 	Directives []string // the content of each meta element named robots, or as the Agent
 	Links      []Link   // every occurrence, in document order
 	Anchors    []string // every id, and the name of every a
+	Actions    []string // the Href of each link that is marked as an action, as by data-method or a confirm handler
 }
 
 // Scanner scans one page after another, reusing its memory. The zero value is
