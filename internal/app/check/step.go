@@ -153,7 +153,7 @@ func (n *note) addLinks(p *stage.Page) {
 // isChoice reports whether a link is skipped because the check is not meant to go there.
 func isChoice(skip stage.Reason) bool {
 	switch skip {
-	case stage.SkipScope, stage.SkipScheme, stage.SkipExcluded, stage.SkipPrivate:
+	case stage.SkipScope, stage.SkipScheme, stage.SkipExcluded, stage.SkipPrivate, stage.SkipAction:
 		return true
 	}
 	return false

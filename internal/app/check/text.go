@@ -95,6 +95,7 @@ func (r *Result) Summary() string {
 	}{
 		{stage.SkipScope, "to other sites (--offline)"},
 		{stage.SkipPrivate, "to private addresses (see --allow-private)"},
+		{stage.SkipAction, "that may change something (see --follow-actions)"},
 		{stage.SkipExcluded, "excluded"},
 		{stage.SkipScheme, "not http(s)"},
 		{stage.SkipBudget, "not reached"},
