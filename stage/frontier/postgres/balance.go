@@ -32,8 +32,7 @@ func (s *Store) news(ctx context.Context, since int64, level int, found bool) (h
 			claimed, err = s.balance(ctx, level)
 		}
 		if err == nil {
-			rows, _ := s.pool.Query(ctx, `SELECT `+hostColumns+` FROM pipecrawl_hosts WHERE owner = $1 AND gained > $2`, s.worker, since)
-			hosts, err = pgx.CollectRows(rows, scanHost)
+			err = s.query(ctx, collect(&hosts, scanHost), `SELECT `+hostColumns+` FROM pipecrawl_hosts WHERE owner = $1 AND gained > $2`, s.worker, since)
 		}
 		if err != nil {
 			since = 0 // a claim may have happened unheard, so the next attempt reads all
@@ -51,13 +50,13 @@ type load struct {
 
 // balance claims hosts up to the worker's share, or notes how many it has beyond that.
 func (s *Store) balance(ctx context.Context, level int) ([]frontier.Host, error) {
-	rows, _ := s.pool.Query(ctx, `
+	var loads []load
+	err := s.query(ctx, collect(&loads, pgx.RowToStructByPos[load]), `
 		SELECT w.id, (SELECT count(*) FROM pipecrawl_hosts WHERE crawl = $1 AND owner = w.id AND lowest <= $2)
 		FROM pipecrawl_workers w WHERE crawl = $1
 		UNION ALL
 		SELECT 0, count(*) FROM (SELECT FROM pipecrawl_hosts WHERE crawl = $1 AND owner IS NULL AND lowest <= $2 LIMIT $3) free`,
 		s.id, level, mostHosts)
-	loads, err := pgx.CollectRows(rows, pgx.RowToStructByPos[load])
 	if err != nil {
 		return nil, err
 	}
@@ -67,13 +66,13 @@ func (s *Store) balance(ctx context.Context, level int) ([]frontier.Host, error)
 	if want = min(want, mostHosts); s.live >= want {
 		return nil, nil
 	}
-	rows, _ = s.pool.Query(ctx, `
+	var claimed []frontier.Host
+	err = s.query(ctx, collect(&claimed, scanHost), `
 		UPDATE pipecrawl_hosts SET owner = $3 WHERE crawl = $1 AND name = ANY (ARRAY(
 			SELECT name FROM pipecrawl_hosts WHERE crawl = $1 AND owner IS NULL AND lowest <= $2
 			LIMIT $4 FOR UPDATE SKIP LOCKED))
 		AND EXISTS (SELECT FROM pipecrawl_workers WHERE id = $3 FOR KEY SHARE)
 		RETURNING `+hostColumns, s.id, level, s.worker, want-s.live)
-	claimed, err := pgx.CollectRows(rows, scanHost)
 	s.live += len(claimed)
 	return claimed, err
 }

@@ -120,8 +120,7 @@ func (c *commit) run(ctx context.Context) (happened bool, err error) {
 }
 
 func (c *commit) read() *pgx.Batch {
-	b := new(pgx.Batch)
-	b.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
+	b := newTransaction()
 	if c.lines != nil { // they are the bulk, so they go before the lock
 		b.Queue(`INSERT INTO pipecrawl_records (crawl, lines) VALUES ($1, $2) RETURNING id`, c.id, c.lines).
 			QueryRow(func(row pgx.Row) error { return row.Scan(&c.recordID) })

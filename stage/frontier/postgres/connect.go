@@ -39,13 +39,7 @@ func connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
 	cfg.MaxConns = 2 // the committer's and the scheduler's
 	conn := cfg.ConnConfig
 	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, connectTimeout)
-	cfg.AfterConnect = func(ctx context.Context, c *pgx.Conn) error {
-		// Every query here goes by an index. A plan made while the tables were
-		// small would otherwise scan them for good.
-		_, err := c.Exec(ctx, `SET application_name = pipecrawl; SET lock_timeout = '2s'; SET jit = off;
-			SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off`)
-		return err
-	}
+	conn.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // no named statements: see transaction.go
 	pool, err := pgxpool.NewWithConfig(ctx, cfg)
 	if err == nil {
 		if err = pool.Ping(ctx); err == nil {
@@ -70,7 +64,7 @@ func cause(err error) string {
 
 // checkFormat reports whether the tables are there, and fails if they are of another version.
 func checkFormat(ctx context.Context, tx pgx.Tx) (exists bool, err error) {
-	const present = `SELECT EXISTS (SELECT FROM pg_class WHERE relname = 'pipecrawl_format' AND relnamespace = current_schema()::regnamespace)`
+	const present = `SELECT EXISTS (SELECT FROM pg_tables WHERE tablename = 'pipecrawl_format' AND schemaname = current_schema())`
 	if err := tx.QueryRow(ctx, present).Scan(&exists); err != nil || !exists {
 		return false, err
 	}
@@ -162,7 +156,7 @@ func unavailable(err error) bool {
 // a commit. They would hold their crawl's lock until the network gave up on them.
 func (db *database) unblock(ctx context.Context) {
 	// If this fails, the next wait for the lock leads here again.
-	_, _ = db.pool.Exec(ctx, `
+	_ = db.query(ctx, nil, `
 		SELECT pg_terminate_backend(a.pid) FROM pg_stat_activity a
 		WHERE a.application_name = 'pipecrawl' AND a.datname = current_database() AND a.wait_event_type = 'Client'
 		  AND a.query_start < clock_timestamp() - interval '1.5s'

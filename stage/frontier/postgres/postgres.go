@@ -94,7 +94,7 @@ func Open(ctx context.Context, url string, opts Options) (*Store, error) {
 	}
 	s.zstd, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1)) // the options are valid
 	err = db.retry(ctx, func(ctx context.Context) error {
-		return pgx.BeginFunc(ctx, db.pool, func(tx pgx.Tx) (err error) {
+		return db.transact(ctx, beginWrite, func(tx pgx.Tx) (err error) {
 			s.id, err = ensureCrawl(ctx, tx, db.opts.Crawl)
 			return err
 		})
@@ -111,7 +111,7 @@ func (s *Store) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 	defer cancel()
 	// If this fails, the lease runs out, to the same effect.
-	_, _ = s.pool.Exec(ctx, `
+	_ = s.query(ctx, nil, `
 		WITH locked AS (SELECT id FROM pipecrawl_crawls WHERE id = $1 FOR UPDATE)
 		DELETE FROM pipecrawl_workers WHERE id = $2 AND crawl = (SELECT id FROM locked)`, s.id, s.worker)
 	s.pool.Close()
@@ -123,9 +123,9 @@ func (s *Store) Load(ctx context.Context) (frontier.Saved, error) {
 	saved := frontier.Saved{Durable: true, Shared: true}
 	var counts frontier.Counts
 	err := s.retry(ctx, func(ctx context.Context) error {
-		return s.pool.QueryRow(ctx, `
+		return s.query(ctx, scanRow(&saved.Settings, &counts, &s.clock, &saved.Roots), `
 			SELECT settings, counts, clock, ARRAY(SELECT root FROM pipecrawl_roots WHERE crawl = $1)
-			FROM pipecrawl_crawls WHERE id = $1`, s.id).Scan(&saved.Settings, &counts, &s.clock, &saved.Roots)
+			FROM pipecrawl_crawls WHERE id = $1`, s.id)
 	})
 	s.loaded, saved.Lowest = saved.Settings, counts.Lowest()
 	s.setCounts(counts)
@@ -141,13 +141,13 @@ func (s *Store) Take(ctx context.Context, host string, maxDepth, n int) (entries
 		if taken == nil {
 			taken = map[urlx.Key]bool{}
 		}
-		rows, _ := s.pool.Query(ctx, `
+		err := s.query(ctx, collect(&entries, scanEntry), `
 			SELECT entry FROM pipecrawl_urls
 			WHERE crawl = $1 AND host = $2 AND state = 2 AND depth <= $3 AND key NOT IN (SELECT unnest($4::uuid[]))
 			  AND (SELECT owner FROM pipecrawl_hosts WHERE crawl = $1 AND name = $2) = $5
 			ORDER BY depth, clock LIMIT $6`,
 			s.id, host, maxDepth, uuids(slices.Collect(maps.Keys(taken))), s.worker, n)
-		if entries, err = pgx.CollectRows(rows, scanEntry); err != nil || len(entries) == 0 {
+		if err != nil || len(entries) == 0 {
 			return err
 		}
 		for i := range entries {
@@ -176,8 +176,7 @@ func (s *Store) setCounts(counts frontier.Counts) {
 func (s *Store) Lookup(ctx context.Context, keys []urlx.Key) ([]frontier.Standing, error) {
 	known := map[urlx.Key]*urlRow{}
 	err := s.retry(ctx, func(ctx context.Context) error {
-		rows, _ := s.pool.Query(ctx, selectURLs, s.id, uuids(keys))
-		return scanURLs(rows, known)
+		return s.query(ctx, func(rows pgx.Rows) error { return scanURLs(rows, known) }, selectURLs, s.id, uuids(keys))
 	})
 	standings := make([]frontier.Standing, len(keys))
 	for i, key := range keys {
@@ -195,12 +194,10 @@ func (c crawl) Unfinished(ctx context.Context) iter.Seq2[frontier.Entry, error] 
 			var from [16]byte
 			for first := true; ; first = false {
 				var page []frontier.Entry
-				err := c.retry(ctx, func(ctx context.Context) (err error) {
-					rows, _ := c.pool.Query(ctx, `
+				err := c.retry(ctx, func(ctx context.Context) error {
+					return c.query(ctx, collect(&page, scanEntry), `
 						SELECT entry FROM pipecrawl_urls WHERE crawl = $1 AND key >= $2 AND (key > $2 OR $3) AND state = $4
 						ORDER BY key LIMIT $5`, c.id, from, first, int16(state), pageSize)
-					page, err = pgx.CollectRows(rows, scanEntry)
-					return err
 				})
 				if err != nil {
 					yield(frontier.Entry{}, err)

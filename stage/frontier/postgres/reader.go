@@ -46,7 +46,7 @@ func (r *Reader) Close() error {
 // view runs read on one snapshot of the crawl.
 func (c *crawl) view(ctx context.Context, read func(context.Context, pgx.Tx) error) error {
 	return c.retry(ctx, func(ctx context.Context) error {
-		return pgx.BeginTxFunc(ctx, c.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
+		return c.transact(ctx, beginSnapshot, func(tx pgx.Tx) error {
 			if c.id == 0 {
 				if err := c.find(ctx, tx); err != nil {
 					return err
