@@ -132,8 +132,12 @@ func (f *identityFlags) apply(c *crawl) error {
 			return fmt.Errorf("--cookies: %w", err)
 		}
 		defer file.Close() //nolint:errcheck // only read from
-		if c.Jar, err = cookiefile.Load(file); err != nil {
+		var warnings []string
+		if c.Jar, warnings, err = cookiefile.Load(file); err != nil {
 			return fmt.Errorf("--cookies %s: %w", f.cookies, err)
+		}
+		for _, warning := range warnings {
+			c.say("--cookies %s: %s", f.cookies, warning)
 		}
 		c.reads = append(c.reads, f.cookies)
 	}

@@ -155,8 +155,9 @@ func (c *Client) Do(ctx context.Context, r Request) (resp *http.Response, from u
 		resp.Body = http.NoBody
 	}
 	if len(resp.Header["Set-Cookie"]) > 0 {
-		c.jar.keep(site, siteOf(r.URL), resp.Cookies())
+		c.jar.keep(site, siteOf(r.URL), setCookies(resp.Header))
 	}
+	dropPasswords(resp)
 	return resp, from, nil
 }
 

@@ -30,6 +30,10 @@ func apply(p *stage.Page, record, answer []byte) error {
 		return fmt.Errorf("the program printed %s; it must answer with a JSON object on one line (jq needs -c) or with null, and log to stderr", excerpt(answer))
 	}
 
+	if keys["url"] == nil {
+		return fmt.Errorf(`the program printed %s, which has no "url"; an answer must keep that of its record, and logs go to stderr`, excerpt(answer))
+	}
+
 	links, err := steer(p.Links, record, keys["links"])
 	if err != nil {
 		return fmt.Errorf(`"links" in the program's answer: %w`, err)
@@ -47,7 +51,7 @@ func apply(p *stage.Page, record, answer []byte) error {
 // cannot do without of the old one.
 func readRecord(old *stage.Record, keys map[string]json.RawMessage) (stage.Record, error) {
 	next := stage.Record{
-		Type: old.Type, URL: old.URL, Depth: old.Depth, Location: old.Location,
+		Type: old.Type, Depth: old.Depth, Location: old.Location,
 		Status: old.Status, NoFollow: old.NoFollow, Extra: keys,
 	}
 	if old.Error != nil {

@@ -19,6 +19,23 @@ func newPage(t *testing.T) *stage.Page {
 	return p
 }
 
+// withURL adds the page's URL to an object.
+func withURL(answer string) []byte {
+	if rest, ok := strings.CutPrefix(answer, "{"); ok {
+		answer = strings.Replace(`{"url":"http://a.test/",`+rest, ",}", "}", 1)
+	}
+	return []byte(answer)
+}
+
+func TestAStrayLineIsNoAnswer(t *testing.T) {
+	for _, line := range []string{`{}`, `{"log":20}`, `{"url":null}`, `{"url":""}`} {
+		p := newPage(t)
+		if err := apply(p, p.Line(), []byte(line)); err == nil || !strings.Contains(err.Error(), `"url"`) || p.Title != "T" {
+			t.Errorf("%s: got %v, and the title %q", line, err, p.Title)
+		}
+	}
+}
+
 func TestAnswers(t *testing.T) {
 	const kept = `{"type":"page","url":"http://a.test/","status":200,"depth":1,"nofollow":true`
 	for answer, want := range map[string]string{
@@ -28,7 +45,7 @@ func TestAnswers(t *testing.T) {
 		`{"status":404,"nofollow":false,"links":[]}`:                              `{"type":"page","url":"http://a.test/","status":404,"depth":1}`,
 	} {
 		p := newPage(t)
-		if err := apply(p, p.Line(), []byte(answer)); err != nil {
+		if err := apply(p, p.Line(), withURL(answer)); err != nil {
 			t.Fatal(err)
 		}
 		if got, _ := p.MarshalJSON(); string(got) != want {
@@ -46,7 +63,7 @@ func TestLinksKeepWhatIsKnown(t *testing.T) {
 		`{"links":[{"url":"http://a.test/a","rel":"x"}]}`: "r: a:mine",
 	} {
 		p := newPage(t)
-		if err := apply(p, p.Line(), []byte(answer)); err != nil {
+		if err := apply(p, p.Line(), withURL(answer)); err != nil {
 			t.Fatal(err)
 		}
 		var got []string
@@ -78,7 +95,7 @@ func TestBadAnswers(t *testing.T) {
 		`{"links":[{"url":"a","tag":"sitemap"}]}`:  "crawler's own",
 	} {
 		p := newPage(t)
-		if err := apply(p, p.Line(), []byte(answer)); err == nil || !strings.Contains(err.Error(), want) {
+		if err := apply(p, p.Line(), withURL(answer)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", answer, err, want)
 		}
 	}

@@ -25,7 +25,8 @@ func Example() {
 		log.Fatal(err)
 	}
 	program := pipe.Command(ctx, `while read -r record; do
-		echo '{"fields": {"seen": true}, "links": ["/shop.html"]}'
+		url=$(echo "$record" | cut -d '"' -f 8)
+		printf '{"url": "%s", "fields": {"seen": true}, "links": ["/shop.html"]}\n' "$url"
 	done`)
 	if err := crawl.InsertAfter("normalize", stage.Step{Name: "exec", Stage: program}); err != nil {
 		log.Fatal(err)

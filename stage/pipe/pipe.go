@@ -21,9 +21,10 @@ import (
 //
 // The links of an answer replace the page's, and may be relative or bare strings.
 // An answer without "links" leaves them out of the record, and they are followed.
-// An answer cannot change a record's type, url, depth or location, and keeps
-// these and its status, nofollow and error by leaving them out. Keys that a
-// record has no field for go to its Extra.
+// An answer must have its record's url, so that a stray line cannot pass for it.
+// It cannot change the type, depth or location, and keeps these and the status,
+// nofollow and error by leaving them out. Keys that a record has no field for go
+// to its Extra.
 //
 // A program that ends early, answers wrongly or does not answer ends the crawl
 // with a [stage.Fatal] error.

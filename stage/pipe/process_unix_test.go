@@ -116,7 +116,7 @@ func TestNothingIsLeft(t *testing.T) {
 }
 
 func TestOwnProcessGroup(t *testing.T) {
-	e := Command(t.Context(), `while read -r _; do echo "{\"title\":\"$$\"}"; done`)
+	e := Command(t.Context(), `while read -r _; do echo "{\"url\":\"http://a.test/\",\"title\":\"$$\"}"; done`)
 	p := newPage(t)
 	if err := e.Process(t.Context(), p); err != nil {
 		t.Fatal(err)

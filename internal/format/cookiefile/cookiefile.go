@@ -3,6 +3,7 @@
 package cookiefile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -22,21 +23,21 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Load returns a jar with the file's unexpired cookies. An error gives the
-// number of the line, and never its text.
-func Load(r io.Reader) (http.CookieJar, error) {
+// Load returns a jar with the file's unexpired cookies, and warnings for the
+// user. Lines that are no cookies are left out, and are an error only if there are
+// no others. A message gives the number of a line, and never its text.
+func Load(r io.Reader) (jar http.CookieJar, warnings []string, err error) {
 	data, err := io.ReadAll(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
 	if start := strings.TrimSpace(text); strings.HasPrefix(start, "[") && !strings.HasPrefix(start, "[:") || strings.HasPrefix(start, "{") {
-		return nil, errors.New("this is JSON: export the cookies in the Netscape cookies.txt format")
+		return nil, nil, errors.New("this is JSON: export the cookies in the Netscape cookies.txt format")
 	}
-	jar, err := cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List})
-	if err != nil {
-		return nil, err
-	}
+	jar, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // never fails
+	var good, expired, bad int
+	var firstBad error
 	for i, line := range strings.Split(text, "\n") {
 		line = strings.TrimPrefix(strings.TrimSpace(line), "#HttpOnly_")
 		if line == "" || line[0] == '#' {
@@ -44,11 +45,26 @@ func Load(r io.Reader) (http.CookieJar, error) {
 		}
 		host, cookie, err := parse(line)
 		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", i+1, err)
+			bad, firstBad = bad+1, cmp.Or(firstBad, fmt.Errorf("line %d: %w", i+1, err))
+			continue
+		}
+		if good++; !cookie.Expires.IsZero() && cookie.Expires.Before(time.Now()) {
+			expired++
 		}
 		jar.SetCookies(&url.URL{Scheme: "https", Host: host}, []*http.Cookie{cookie})
 	}
-	return jar, nil
+	switch {
+	case good == 0 && bad > 0:
+		return nil, nil, firstBad
+	case good == 0:
+		warnings = append(warnings, "it holds no cookie")
+	case good == expired:
+		warnings = append(warnings, "every cookie in it has expired; log in again, and export them anew")
+	}
+	if bad > 0 {
+		warnings = append(warnings, fmt.Sprintf("left out %d of %d entries, such as %v", bad, good+bad, firstBad))
+	}
+	return jar, warnings, nil
 }
 
 // spaced matches a line whose fields are set apart by runs of spaces or tabs.

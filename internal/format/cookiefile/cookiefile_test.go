@@ -33,9 +33,9 @@ func TestLoad(t *testing.T) {
 		"padded":       strings.NewReplacer("\t", " \t ", "\n", " \n\n  ").Replace(sample),
 		"aligned":      strings.ReplaceAll(sample, "\tFALSE\t/", "\t\tFALSE\t/"),
 	} {
-		jar, err := Load(strings.NewReader(text))
-		if err != nil {
-			t.Errorf("%s: %v", name, err)
+		jar, warnings, err := Load(strings.NewReader(text))
+		if err != nil || warnings != nil {
+			t.Errorf("%s: %v %q", name, err, warnings)
 			continue
 		}
 		for address, want := range map[string]string{
@@ -71,8 +71,25 @@ func TestErrorsNameTheCauseAndNoValue(t *testing.T) {
 		"https://a.test/\tTRUE\t/\tTRUE\t0\tid\ts3cret":   "line 1: field 1",
 		"a.test\tTRUE\t/\tTRUE\t0\tid\ts3cret\x00control": "line 1: the name or the value",
 	} {
-		if _, err := Load(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
+		if _, _, err := Load(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
 			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestWarnings(t *testing.T) {
+	const expired = "a.test\tFALSE\t/\tFALSE\t1000000000\tid\ts3cret\n"
+	for text, want := range map[string]string{
+		expired + expired:                  "every cookie in it has expired",
+		"# Netscape HTTP Cookie File\n":    "it holds no cookie",
+		"My cookies\n" + sample + "s3cret": "left out 2 of 11 entries, such as line 1: want 7 fields",
+	} {
+		jar, warnings, err := Load(strings.NewReader(text))
+		if err != nil || len(warnings) != 1 || !strings.HasPrefix(warnings[0], want) || strings.Contains(warnings[0], "s3cret") {
+			t.Fatalf("%q: got %q and %v, want %s", text, warnings, err, want)
+		}
+		if kept := len(jar.Cookies(&url.URL{Scheme: "http", Host: "a.test"})) > 0; kept != strings.Contains(text, sample) {
+			t.Errorf("%q: cookies were kept: %v", text, kept)
 		}
 	}
 }
