@@ -10,8 +10,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 
+	"github.com/pipecrawl/pipecrawl/internal/format/redirects"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
@@ -32,6 +34,8 @@ type folder struct {
 	origin string
 	dir    string // the base's path, without its final slash
 	files  fs.FS
+	names  *Speller
+	rules  func() (redirects.Rules, error)
 }
 
 // folders has the longest base first, so that the innermost folder answers.
@@ -40,7 +44,8 @@ type folders []folder
 func newFolders(bases map[string]fs.FS) folders {
 	var all folders
 	for base, files := range bases {
-		all = append(all, folder{urlx.Origin(base), strings.TrimSuffix(urlx.Path(base), "/"), files})
+		rules := sync.OnceValues(func() (redirects.Rules, error) { return readRules(files) })
+		all = append(all, folder{urlx.Origin(base), strings.TrimSuffix(urlx.Path(base), "/"), files, &Speller{Files: files}, rules})
 	}
 	slices.SortFunc(all, func(a, b folder) int { return len(b.dir) - len(a.dir) })
 	return all
@@ -78,14 +83,22 @@ func (f *folder) serve(req *http.Request) (*http.Response, error) {
 	if req.Method != http.MethodGet && req.Method != http.MethodHead {
 		return respond(http.StatusMethodNotAllowed), nil
 	}
-	urlPath := req.URL.RawPath
-	if m := f.openPage(req); m.file != nil {
-		return f.serveFile(req, m)
+	rules, err := f.rules()
+	if err != nil {
+		return nil, err
 	}
-	m, err := locate(f.files, urlPath[len(f.dir):])
-	switch {
+	urlPath := req.URL.RawPath
+	if len(rules) == 0 {
+		if m := f.openPage(req); m.file != nil {
+			return f.serveFile(req, m)
+		}
+	}
+	m, err := f.locate(urlPath[len(f.dir):])
+	switch to, status := rules.Match(f.origin, urlPath, req.URL.RawQuery, m.info != nil); {
 	case err != nil:
 		return nil, unreadable(m.name, err)
+	case status != 0:
+		return f.applyRule(req, to, status)
 	case m.info == nil:
 		return respond(http.StatusNotFound), nil
 	case m.index && !strings.HasSuffix(urlPath, "/"):
@@ -106,8 +119,9 @@ func (f *folder) serve(req *http.Request) (*http.Response, error) {
 func (f *folder) openPage(req *http.Request) (m match) {
 	dir, ok := f.files.(*Dir)
 	if ok && req.Method == http.MethodGet && req.Header.Get("If-None-Match") == "" && strings.HasSuffix(req.URL.RawPath, ".html") {
-		m.name = FileName(req.URL.RawPath[len(f.dir):])
-		m.file, m.info = dir.openRegular(m.name)
+		if m.name = FileName(req.URL.RawPath[len(f.dir):]); f.names.Spell(m.name) == m.name {
+			m.file, m.info = dir.openRegular(m.name)
+		}
 	}
 	return m
 }
@@ -152,6 +166,15 @@ type match struct {
 
 // FileName returns the name that a path, as for [File], spells in a folder.
 func FileName(urlPath string) string { return path.Clean("./" + urlx.Unescape(urlPath)) }
+
+// locate finds only a file whose name has the path's letter case, whatever the disk.
+func (f *folder) locate(urlPath string) (match, error) {
+	m, err := locate(f.files, urlPath)
+	if m.info != nil && f.names.Spell(m.name) != m.name {
+		return match{}, nil
+	}
+	return m, err
+}
 
 // locate finds a regular file without opening any, since opening a FIFO blocks.
 func locate(fsys fs.FS, urlPath string) (match, error) {

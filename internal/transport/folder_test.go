@@ -125,3 +125,34 @@ func TestUnreadableFile(t *testing.T) {
 		t.Errorf("got %s, %s, retry %v", kind, message, retry)
 	}
 }
+
+func TestFolderRules(t *testing.T) {
+	files := site("app.html", "kept.html", "forced.html")
+	files["_redirects"] = &fstest.MapFile{Data: []byte(
+		"/old /kept 308\n/kept /no\n/forced /kept 302!\n/shut /app.html 410\n/api/* https://b.test/:splat 200\n/* /app.html 200")}
+	c := newClient(t, Options{Folders: map[string]fs.FS{"http://site.localhost/": files}})
+	for target, want := range map[string]string{
+		"/old": "308 /kept", "/kept": "200 kept.html", "/forced": "302 /kept", "/shut": "410 ", "/api/x": "302 https://b.test/x",
+		"/a/route": "200 app.html", "/lost.png": "404 ", "/robots.txt": "404 ",
+	} {
+		if r := get(t, c, "http://site.localhost"+target); fmt.Sprint(r.StatusCode, " ", r.Header.Get("Location"), r.body) != want {
+			t.Errorf("%s: got %d %v %q, want %s", target, r.StatusCode, r.Header, r.body, want)
+		}
+	}
+}
+
+// caselessFS is a disk that ignores letter case. Its names are in lower case.
+type caselessFS struct{ files fs.FS }
+
+func (c caselessFS) Open(name string) (fs.File, error) { return c.files.Open(strings.ToLower(name)) }
+
+func TestLetterCaseCountsOnAnyDisk(t *testing.T) {
+	c := newClient(t, Options{Folders: map[string]fs.FS{"http://site.localhost/": caselessFS{site("img/é.png", "d/index.html", "a.html")}}})
+	for target, want := range map[string]int{
+		"/img/%C3%A9.png": 200, "/img/%C3%89.png": 404, "/IMG/%C3%A9.png": 404, "/d/": 200, "/D/": 404, "/a": 200, "/A": 404, "/a.HTML": 404,
+	} {
+		if r := get(t, c, "http://site.localhost"+target); r.StatusCode != want {
+			t.Errorf("%s: got %d, want %d", target, r.StatusCode, want)
+		}
+	}
+}

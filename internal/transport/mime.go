@@ -8,6 +8,11 @@ import (
 // IsHTML reports whether a folder serves the named file as HTML or XHTML.
 func IsHTML(name string) bool { return strings.Contains(contentType(name), "html") }
 
+// IsMarkdown reports whether a folder serves the named file as Markdown.
+func IsMarkdown(name string) bool { return contentType(name) == "text/markdown" }
+
+const unknownType = "application/octet-stream"
+
 // contentType gives a file's type by its extension. Package mime would answer
 // differently on each machine, and add a charset that overrides the page's own.
 func contentType(name string) string {
@@ -18,7 +23,7 @@ func contentType(name string) string {
 		return "text/" + ext
 	case "js", "mjs":
 		return "text/javascript"
-	case "md":
+	case "md", "markdown":
 		return "text/markdown"
 	case "txt":
 		return "text/plain"
@@ -47,5 +52,5 @@ func contentType(name string) string {
 	case "mp3":
 		return "audio/mpeg"
 	}
-	return "application/octet-stream"
+	return unknownType
 }
