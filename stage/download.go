@@ -136,7 +136,7 @@ func (d *download) needed() bool {
 }
 
 func maybeSitemap(mediaType string) bool {
-	return strings.HasPrefix(mediaType, "text/") || strings.HasSuffix(mediaType, "xml") ||
+	return strings.HasPrefix(mediaType, "text/") && mediaType != "text/markdown" || strings.HasSuffix(mediaType, "xml") ||
 		strings.HasSuffix(mediaType, "gzip") || strings.HasSuffix(mediaType, "octet-stream")
 }
 

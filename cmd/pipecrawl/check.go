@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -26,7 +27,7 @@ func checkCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check [flags] SEED...",
 		Short: "Find a site's broken links and anchors",
-		Long: `Check every link, asset and #anchor of a site, or of every HTML file in a folder.
+		Long: `Check every link, asset and #anchor of a site, a build folder, or Markdown files.
 Links to other sites are checked, and not crawled.
 
 A link that a visitor would find broken gives exit code 3. One that could not be
@@ -34,12 +35,13 @@ verified (429, 401, 403, a timeout, another site's 5xx, robots.txt) is only list
 A check that saw nothing, or was cut short, gives exit code 1.`,
 		Example: `  pipecrawl check example.com
   pipecrawl check ./public --offline
+  pipecrawl check README.md docs --cache .links-cache
   pipecrawl check ./public --base-url https://example.com/ --format github
   pipecrawl check ./public --format json -o known.json
   pipecrawl check ./public --baseline known.json`,
 	}
 	f := new(checkFlags)
-	features := []feature{f, new(seedFlags), new(reachFlags), new(paceFlags), new(identityFlags), new(urlFlags), new(renderFlags), &f.state, new(watchFlags)}
+	features := []feature{f, &seedFlags{survey: survey}, new(reachFlags), new(paceFlags), new(identityFlags), new(urlFlags), new(renderFlags), &f.state, new(watchFlags)}
 	crawlCommand(a, cmd, features, f.run)
 	lacks(cmd, "a link can break while its page stays the same; to fail only on new problems, use --baseline", "since")
 	lacks(cmd, "it does not download all that it checks; archive the site with a crawl, pipecrawl SEED --warc FILE", "warc")
@@ -55,16 +57,22 @@ A check that saw nothing, or was cut short, gives exit code 1.`,
 	return cmd
 }
 
+func survey(path string) (folder, error) {
+	f, err := check.Survey(path)
+	return folder{dir: f.Dir, surveyed: f}, err
+}
+
 type checkFlags struct {
 	options                 check.Options
 	format, failOn, anchors choice
-	baseline, output        string
+	baseline, cache, output string
+	cacheFor                time.Duration
 	referrers               int
 	state                   stateFlags
 }
 
 func (f *checkFlags) define(cmd *cobra.Command, _ *pipecrawl.Config) {
-	f.format, f.referrers = oneOf("text", "json", "junit", "github"), 10
+	f.format, f.referrers, f.cacheFor = oneOf("text", "json", "junit", "github", "markdown"), 10, 24*time.Hour
 	f.failOn = oneOf(string(check.FailOnBroken), string(check.FailOnInternal), string(check.FailOnUnverified), string(check.FailOnNone))
 	f.anchors = oneOf(string(check.AnchorsAll), string(check.AnchorsInternal), string(check.AnchorsNone))
 	flagGroup(cmd, "Check", func(fs *pflag.FlagSet) {
@@ -73,8 +81,11 @@ func (f *checkFlags) define(cmd *cobra.Command, _ *pipecrawl.Config) {
 		fs.Var(&f.options.Accept, "accept", "count these statuses as good, such as 403,429 or 5xx")
 		fs.Var(&f.failOn, "fail-on", "links that fail the check: broken, internal (broken on the site itself), unverified (and broken) or none")
 		fs.StringVar(&f.baseline, "baseline", "", "do not fail on the problems in `FILE`, an earlier JSON result")
-		fs.Var(&f.format, "format", "text, json, junit or github")
-		fs.Var(number{&f.referrers, 0}, "referrers", "links to show for each problem, in text and github; 0 is all")
+		fs.StringVar(&f.cache, "cache", "", "remember the good links to other sites in `FILE`")
+		fs.Var(duration{&f.cacheFor, 0}, "cache-for", "how long --cache remembers a link")
+		fs.BoolVar(&f.options.Redirects, "redirects", false, "also list the links that are permanently redirected")
+		fs.Var(&f.format, "format", "text, json, junit, github or markdown")
+		fs.Var(number{&f.referrers, 0}, "referrers", "links to show for each problem, in text, github and markdown; 0 is all")
 		fs.StringVarP(&f.output, "output", "o", "", "write the result to `FILE`, not stdout")
 	})
 }
@@ -95,7 +106,36 @@ func (f *checkFlags) apply(c *crawl) error {
 	return nil
 }
 
+// loadCache reads the cache, which need not exist yet.
+func (f *checkFlags) loadCache(c *crawl) error {
+	switch {
+	case f.cache == "" && c.cmd.Flags().Changed("cache-for"):
+		return usagef("--cache-for needs --cache FILE")
+	case f.cache == "":
+		return nil
+	case isStdout(f.cache):
+		return usagef("--cache needs a file")
+	}
+	if err := cmp.Or(c.willWrite("--cache", f.cache), canSave("--cache", f.cache)); err != nil {
+		return err
+	}
+	file, err := os.Open(f.cache)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	} else if err == nil {
+		defer file.Close() //nolint:errcheck // only read from
+		f.options.Cache, err = check.ReadCache(file, f.cacheFor)
+	}
+	if err != nil {
+		return fmt.Errorf("--cache %s: %w", f.cache, err)
+	}
+	return nil
+}
+
 func (f *checkFlags) run(c *crawl) error {
+	if err := f.loadCache(c); err != nil {
+		return err
+	}
 	checker, err := f.prepare(c)
 	if err != nil {
 		return err
@@ -125,6 +165,9 @@ func (f *checkFlags) run(c *crawl) error {
 		_, err := w.Write(f.encode(result))
 		return err
 	})
+	if f.cache != "" {
+		err = cmp.Or(c.save("--cache", f.cache, checker.Cache().Write), err)
+	}
 	switch {
 	case err != nil && !isClosedPipe(err):
 		return err
@@ -153,7 +196,8 @@ func (f *checkFlags) prepare(c *crawl) (*check.Checker, error) {
 		}
 	}
 	for _, m := range c.folders {
-		f.options.Folders = append(f.options.Folders, check.Folder{Base: m.base, Dir: m.dir, Whole: m.file == ""})
+		m.surveyed.Base, m.surveyed.Dir = m.base, m.dir
+		f.options.Folders = append(f.options.Folders, m.surveyed)
 	}
 	if len(c.folders) > 0 { // the baseline may have been made without --base-url
 		f.options.Baseline = f.options.Baseline.Move(defaultBaseURL, c.folders[0].base)
@@ -212,6 +256,8 @@ func (f *checkFlags) encode(r *check.Result) []byte {
 		return r.JSON()
 	case "junit":
 		return r.JUnit()
+	case "markdown":
+		return r.Markdown(f.referrers)
 	case "github":
 		return r.GitHub(f.referrers)
 	}

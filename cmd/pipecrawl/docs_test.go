@@ -24,10 +24,7 @@ import (
 
 const projectRoot = "../.."
 
-var (
-	fenced   = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
-	linkedTo = regexp.MustCompile(`\]\(([\w./-]+)(?:#[\w-]+)?\)`)
-)
+var fenced = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
 
 // TestDocs runs each page's sh blocks in turn, in a folder with the sample site,
 // and compares their stdout with the output block that follows, if one does. It
@@ -41,11 +38,6 @@ func TestDocs(t *testing.T) {
 			dir := t.TempDir()
 			if err != nil || os.CopyFS(dir+"/testdata/site", os.DirFS(projectRoot+"/testdata/site")) != nil {
 				t.Fatal("cannot set up", page)
-			}
-			for _, link := range linkedTo.FindAllStringSubmatch(fenced.ReplaceAllString(string(text), ""), -1) {
-				if _, err := os.Stat(filepath.Join(filepath.Dir(page), link[1])); err != nil {
-					t.Error(err)
-				}
 			}
 			blocks := append(fenced.FindAllStringSubmatch(string(text), -1), []string{"", "", ""})
 			for i, block := range blocks {

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/pipecrawl/pipecrawl"
+	"github.com/pipecrawl/pipecrawl/internal/app/check"
 	"github.com/pipecrawl/pipecrawl/internal/format/records"
 	"github.com/pipecrawl/pipecrawl/internal/format/seedlist"
 	"github.com/pipecrawl/pipecrawl/internal/transport"
@@ -29,12 +30,14 @@ const (
 type seedFlags struct {
 	lists   []string
 	baseURL string
+	survey  func(path string) (folder, error) // if set, says how a folder or a Markdown file is served
 }
 
 // A folder is one that a seed names, or holds the file that a seed names.
 type folder struct {
 	dir, base string
 	file      string // "" if the seed is the folder itself
+	surveyed  check.Folder
 }
 
 func (f *seedFlags) define(cmd *cobra.Command, _ *pipecrawl.Config) {
@@ -66,6 +69,12 @@ func (f *seedFlags) add(c *crawl, arg string) error {
 	}
 	info, err := os.Stat(arg)
 	switch {
+	case err == nil && f.survey != nil && (info.IsDir() || transport.IsMarkdown(arg)):
+		m, err := f.survey(arg)
+		if c.reads = append(c.reads, arg); err != nil {
+			return err
+		}
+		return f.mount(c, m)
 	case err == nil && info.IsDir():
 		return f.mount(c, folder{dir: filepath.Clean(arg)})
 	case err == nil && slices.Contains([]string{".html", ".htm", ".xhtml"}, strings.ToLower(filepath.Ext(arg))):

@@ -1,13 +1,19 @@
 package check
 
 import (
+	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
+
+// hostPrefix is what code hosts put before the ids of a README, which they then find with a script.
+const hostPrefix = "user-content-"
 
 // An anchorSet is the sorted hashes of a page's anchors.
 type anchorSet []uint64
@@ -16,8 +22,7 @@ func newAnchorSet(names []string, internal bool) anchorSet {
 	set := make(anchorSet, 0, len(names))
 	for _, name := range names {
 		set = append(set, xxh3.HashString(name))
-		// Code hosts prefix the ids of a README, and find them with a script.
-		if short, ok := strings.CutPrefix(name, "user-content-"); ok && !internal {
+		if short, ok := strings.CutPrefix(name, hostPrefix); ok && !internal {
 			set = append(set, xxh3.HashString(short))
 		}
 	}
@@ -49,4 +54,50 @@ func (s anchorSet) leadsTo(fragment string) bool {
 func anchorOf(fragment string) string {
 	anchor, _, _ := strings.Cut(fragment, ":~:")
 	return anchor
+}
+
+func (c *plan) checksAnchors(internal bool) bool {
+	return c.opts.Anchors != AnchorsNone && (internal || c.opts.Anchors != AnchorsInternal)
+}
+
+const doubtScripts = "a script may make or read it"
+
+var (
+	scriptTag = regexp.MustCompile(`<(?i:script)[\s>]`)
+	// Lines in a code viewer, and parameters, are for scripts and never anchors.
+	forScripts = regexp.MustCompile(`^(?:L|lines-)\d+|=`)
+)
+
+// anchorDoubt says why another site's page may not show the anchors that a
+// visitor gets. A bot challenge or a login can have any status and any words.
+func anchorDoubt(p *stage.Page) string {
+	switch {
+	case scriptTag.Match(p.UTF8()):
+		return doubtScripts
+	case len(p.Anchors) == 0 || p.Status != http.StatusOK || p.NoIndex || urlx.IsLogin(p.URL):
+		return "this may be a challenge or login in the page's place"
+	}
+	return ""
+}
+
+// has reports whether a fragment, as it is written, is good for t's own page.
+func (t *target) has(fragment string) bool {
+	return !t.hasAnchors || t.anchors.leadsTo(fragment) ||
+		t.markdown && t.anchors.has(strings.ToLower(urlx.Unescape(fragment))) ||
+		t.doubt == doubtScripts && forScripts.MatchString(fragment)
+}
+
+// lacking returns the page that should have the anchor and has not, or nil. A page
+// that refreshes to another is taken to hand its fragment on, as the stubs of moved pages do.
+func (t *target) lacking(fragment string) *target {
+	for range stage.MaxRedirects {
+		if t.has(fragment) {
+			return nil
+		}
+		if t.refresh == nil {
+			break
+		}
+		t = t.refresh.follow().target
+	}
+	return t
 }

@@ -43,6 +43,9 @@ func (b Baseline) read(decoder *json.Decoder) error {
 		return err
 	}
 	url, verdict := strings.TrimSpace(record.URL), Verdict(strings.ToLower(strings.TrimSpace(record.Verdict)))
+	if verdict == Moved { // it fails nothing
+		return nil
+	}
 	if url == "" || verdict != Broken && verdict != Unverified {
 		return errors.New(`want an object, in no array, with a "url" and a "verdict" of broken or unverified`)
 	}
@@ -78,9 +81,10 @@ func (c *Checker) markKnown(problems []Problem) (mended int) {
 	}
 	for i := 0; i < len(problems) && len(was) > 0; i++ {
 		p := &problems[i]
-		id := c.identity(p.URL)
-		p.Known = was[id] == Broken || was[id] == p.Verdict
-		delete(was, id)
+		if id := c.identity(p.URL); p.Verdict != Moved {
+			p.Known = was[id] == Broken || was[id] == p.Verdict
+			delete(was, id)
+		}
 	}
 	return len(was)
 }

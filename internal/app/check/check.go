@@ -10,6 +10,7 @@ package check
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -29,12 +30,14 @@ import (
 
 // Options are what a check has besides its crawl's configuration.
 type Options struct {
-	Folders  []Folder // those of Config.Folders that are seeds
-	Offline  bool     // request nothing outside the site
-	Anchors  Anchors
-	Accept   Statuses // count as good
-	FailOn   FailOn
-	Baseline Baseline // its problems fail no more
+	Folders   []Folder // those of Config.Folders that are seeds
+	Offline   bool     // request nothing outside the site
+	Anchors   Anchors
+	Accept    Statuses // count as good
+	FailOn    FailOn
+	Baseline  Baseline // its problems fail no more
+	Cache     Cache    // its links are not requested
+	Redirects bool     // list the links that have moved
 }
 
 // Anchors says on which pages anchors are checked. The zero value is all.
@@ -94,6 +97,9 @@ func New(cfg *pipecrawl.Config, opts Options) (*Checker, error) {
 	c.settings = c.settingsOf(cfg)
 	cfg.Scope, cfg.Prefixes, cfg.LooseDedup = urlx.ScopeAny, nil, false
 	cfg.Assets, cfg.LinkDetails, cfg.Skips, cfg.Anchors = true, true, true, opts.Anchors != AnchorsNone
+	cfg.Download = func(p *stage.Page) bool {
+		return c.site.isMarkdown(p) || p.ContentType == svgType && c.site.contains(p.URL)
+	}
 	cfg.IgnoreRobotsFor = c.site.inFolder
 	if cfg.MaxDepth != nil {
 		cfg.MaxDepth = new(*cfg.MaxDepth + 1)
@@ -137,15 +143,31 @@ func (noNetwork) RoundTrip(*http.Request) (*http.Response, error) {
 
 // Install edits the pipeline's steps.
 func (c *Checker) Install(p *pipecrawl.Pipeline) error {
+	var parse stage.Parse
 	for _, step := range p.Steps() {
-		if parse, ok := step.Stage.(stage.Parse); ok {
-			parse.Related = true
+		if installed, ok := step.Stage.(stage.Parse); ok {
+			parse, parse.Related = installed, true
 			if err := p.Replace(step.Name, parse); err != nil {
 				return err
 			}
 		}
 	}
-	return p.InsertAfter("scope", stage.Step{Name: "check", Stage: step{&c.plan}, Workers: runtime.GOMAXPROCS(0)})
+	written := stage.Func(func(ctx context.Context, p *stage.Page) error {
+		switch {
+		case p.Status/100 != 2:
+			return nil
+		case p.ContentType == markdownType:
+			return c.site.parseMarkdown(parse, p)
+		case p.ContentType == svgType:
+			return c.site.parseSVG(parse, p)
+		}
+		return c.site.readWritten(ctx, p)
+	})
+	cpus := runtime.GOMAXPROCS(0)
+	return errors.Join(
+		p.InsertBefore("resolve", stage.Step{Name: "check-written", Stage: written, Workers: cpus}),
+		p.InsertAfter("scope", stage.Step{Name: "check", Stage: step{&c.plan}, Workers: cpus}),
+	)
 }
 
 func (c *plan) excludes(url string) bool {

@@ -23,15 +23,16 @@ import (
 
 	"github.com/pipecrawl/pipecrawl"
 	"github.com/pipecrawl/pipecrawl/internal/testkit/sitetest"
+	"github.com/pipecrawl/pipecrawl/internal/transport"
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/stage/frontier"
 )
 
 const base = "http://site.localhost/"
 
-// run makes a check in which no name resolves, unless cfg says otherwise. The
+// crawl runs a check in which no name resolves, unless cfg says otherwise. The
 // records must give the same result when they are read from JSON.
-func run(t *testing.T, cfg pipecrawl.Config, opts Options) *Result {
+func crawl(t *testing.T, cfg pipecrawl.Config, opts Options) *Checker {
 	t.Helper()
 	if cfg.Lookup == nil {
 		cfg.Lookup = func(_ context.Context, host string) ([]netip.Addr, error) {
@@ -61,22 +62,29 @@ func run(t *testing.T, cfg pipecrawl.Config, opts Options) *Result {
 	if err := reader.Read(&records); err != nil {
 		t.Fatal(err)
 	}
-	r := c.Result()
-	same(t, r, reader.Result())
-	return r
+	same(t, c.Result(), reader.Result())
+	return c
+}
+
+func run(t *testing.T, cfg pipecrawl.Config, opts Options) *Result {
+	t.Helper()
+	return crawl(t, cfg, opts).Result()
 }
 
 func runFolder(t *testing.T, files map[string]string, cfg pipecrawl.Config, opts Options) *Result {
 	t.Helper()
 	fsys := fstest.MapFS{}
+	var pages []string
 	for name, text := range files {
-		fsys[name] = &fstest.MapFile{Data: []byte(text)}
+		if fsys[name] = (&fstest.MapFile{Data: []byte(text)}); transport.IsHTML(name) {
+			pages = append(pages, name)
+		}
 	}
 	if cfg.Seeds == nil {
 		cfg.Seeds = []string{base}
 	}
 	cfg.Folders = map[string]fs.FS{cfg.Seeds[0]: fsys}
-	opts.Folders = []Folder{{Base: cfg.Seeds[0], Dir: "out", Whole: true}}
+	opts.Folders = []Folder{{Base: cfg.Seeds[0], Dir: "out", Pages: pages}}
 	return run(t, cfg, opts)
 }
 

@@ -27,6 +27,10 @@ type target struct {
 	fragment string  // of that redirect
 	cookie   bool    // the redirect set one
 
+	notFound   bool // see note, for these too
+	checked    int64
+	doubt      string
+	markdown   bool
 	hasAnchors bool
 	anchors    anchorSet
 	refresh    *target // where its meta refresh leads
@@ -44,15 +48,15 @@ type link struct {
 
 func (t *target) answered() bool { return t.status != 0 || t.err != nil }
 
-// satisfies reports whether a link to t with this fragment is good, whatever else comes to light.
-func (t *target) satisfies(fragment string) bool {
-	return t.status/100 == 2 && t.err == nil && (!t.hasAnchors || t.anchors.leadsTo(fragment))
+// settles reports whether a link to t with this fragment can be forgotten: it is
+// good whatever else comes to light, and not one for the cache.
+func (t *target) settles(fragment string) bool {
+	return t.internal && t.status/100 == 2 && t.err == nil && !t.notFound && t.has(fragment)
 }
 
 // Write folds in a record of the crawl, as its output.
 func (c *Checker) Write(p *stage.Page) error {
-	n, _ := p.Fields[noteField].(*note)
-	c.add(p, n)
+	c.add(p, noteOf(p))
 	return nil
 }
 
@@ -73,7 +77,7 @@ func (c *Checker) Read(r io.Reader) error {
 		if err != nil {
 			return err
 		}
-		c.add(&stage.Page{Record: stage.Record(record.fields)}, record.Fields[noteField])
+		c.add(&stage.Page{Record: stage.Record(record.fields)}, cmp.Or(record.Fields[noteField], new(note)))
 	}
 	return nil
 }
@@ -86,7 +90,6 @@ func (c *Checker) add(p *stage.Page, n *note) {
 		}
 		return
 	}
-	n = cmp.Or(n, new(note))
 	t := c.targetOf(p.URL)
 	c.addAnswer(t, p, n)
 	if !n.Source && !n.TooDeep {
@@ -100,7 +103,7 @@ func (c *Checker) add(p *stage.Page, n *note) {
 		c.read[from.file] = true
 	}
 	switch {
-	case !p.IsHTML():
+	case !c.site.isPage(p):
 	case n.TooDeep:
 		c.tally.TooDeep++
 	default:
@@ -120,13 +123,14 @@ func (c *Checker) addAnswer(t *target, p *stage.Page, n *note) {
 	if p.Status/100 != 2 {
 		return
 	}
-	if !t.internal || !p.IsHTML() && p.ContentType != "text/css" {
+	if !t.internal || !c.site.isPage(p) && p.ContentType != "text/css" {
 		t.err = nil // it is there, and only its anchors could be wanted
 	}
+	t.notFound, t.checked, t.doubt, t.markdown = n.NotFound, n.Checked, n.Doubt, p.ContentType == markdownType
 	if t.hasAnchors, t.anchors = n.HasAnchors, n.Anchors; n.Refresh != "" {
 		t.refresh = c.targetOf(n.Refresh)
 	}
-	t.links = append([]link(nil), slices.DeleteFunc(t.links, func(l link) bool { return t.satisfies(l.fragment) })...)
+	t.links = append([]link(nil), slices.DeleteFunc(t.links, func(l link) bool { return t.settles(l.fragment) })...)
 }
 
 func (c *Checker) addLinks(from *source, n *note) {
@@ -145,10 +149,10 @@ func (c *Checker) addLinks(from *source, n *note) {
 			targets[i] = c.target(to.key, to.URL)
 		}
 	}
-	c.tally.Links += len(n.Uses)
+	c.tally.Links += len(n.Uses) + n.Good
 	for i := range n.Uses {
 		u := &n.Uses[i]
-		if t := targets[u.Target]; !t.satisfies(u.Fragment) {
+		if t := targets[u.Target]; !t.settles(u.Fragment) {
 			kept := u.Fragment + "#" + u.Text // a copy, or it would keep the words of all the page's links in memory
 			t.links = append(t.links, link{from, kept[:len(u.Fragment)], kept[len(u.Fragment)+1:], u.Line, u.Col})
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/xml"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -93,4 +94,16 @@ func TestStatusList(t *testing.T) {
 			t.Errorf("%q was accepted", bad)
 		}
 	}
+}
+
+func TestMarkdownSummary(t *testing.T) {
+	r := runFolder(t, map[string]string{"a.html": "<a href=lost>@all `` <b>[x](y)</b> &lt;img></a><a href=mailto:a@b.test>"}, pipecrawl.Config{}, Options{})
+	same(t, "## Link check: failed\n\nChecked 1 link on 1 page: 1 broken, 0 unverified.\n\n- not checked: 1 link not http(s)\n\n### Broken\n\n"+
+		"- `"+base+"lost`: `no such file`\n  - ``` out/a.html:1:9  \"@all `` [x](y) <img>\" ```\n", string(r.Markdown(0)))
+
+	r.Problems = slices.Repeat(r.Problems, 5000)
+	if long := string(r.Markdown(0)); len(long) > 65536 || !strings.Contains(long, "more problems, for which a comment has no room") {
+		t.Errorf("%d bytes, ending in %s", len(long), long[len(long)-100:])
+	}
+	same(t, true, bytes.HasPrefix((&Result{Gaps: []string{"cut"}}).Markdown(0), []byte("## Link check: incomplete\n")))
 }

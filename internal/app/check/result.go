@@ -3,8 +3,8 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/pipecrawl/pipecrawl/internal/app/watch"
 	"github.com/pipecrawl/pipecrawl/internal/plain"
@@ -15,20 +15,21 @@ import (
 // A Result is what a check has found.
 type Result struct {
 	Tally
-	Problems []Problem // the broken first, then the site's own first, then by URL
+	Problems []Problem // by verdict from the worst, then the site's own first, then by URL
 	Mended   int       // problems of the baseline that were not found again
 	Gaps     []string  // why the check has not seen all that it should
 }
 
 // A Tally counts what a check has seen.
 type Tally struct {
-	Pages     int                  // HTML pages whose links were read
+	Pages     int                  // HTML and Markdown pages whose links were read
 	TooDeep   int                  // those whose links were not, for their depth
+	Unread    int                  // Markdown files of built sites
 	Links     int                  // occurrences that were checked
 	Unchecked map[stage.Reason]int // those that were not
 }
 
-// A Problem is a target that is broken or unverified, and the links to it.
+// A Problem is a target that is broken, unverified or moved, and the links to it.
 type Problem struct {
 	Type string `json:"type"`
 	URL  string `json:"url"` // with its fragment if that is what is wrong
@@ -62,11 +63,13 @@ func (r *Result) count(match func(*Problem) bool) (n int) {
 	return n
 }
 
-// Result judges the links, once the crawl has ended. It is called once.
+// Result judges the links, once the crawl has ended.
 func (c *Checker) Result() *Result {
 	r, j := &Result{Tally: c.tally}, judge{c, c.lacksDNS()}
+	r.Unchecked = maps.Clone(r.Unchecked)
 	problems := problemSet{Checker: c, byIdentity: map[string]*Problem{}}
 	var left, unread int
+	unavailable := map[string]int{} // the site's URLs, by cause
 	for _, t := range c.targets {
 		if len(t.links) == 0 {
 			continue
@@ -78,9 +81,14 @@ func (c *Checker) Result() *Result {
 			r.uncheck(t, stage.SkipBudget)
 			left++
 		default:
-			problems.add(t, at, j.reach(at))
-			if at.unread() {
+			f := j.reach(at)
+			if f.Verdict == "" && t.landsOnNotFound(at) {
+				f = unverified("soft_not_found", `it looks like a "not found" page`)
+			}
+			if problems.add(t, at, f); at.unread() {
 				unread++
+			} else if at.internal && at.skip == stage.SkipUnavailable {
+				unavailable[at.detail]++
 			}
 		}
 	}
@@ -90,7 +98,7 @@ func (c *Checker) Result() *Result {
 		r.Problems[i].Fails = c.opts.FailOn.covers(&r.Problems[i])
 	}
 
-	r.Gaps = j.seedGaps()
+	r.Gaps = append(j.seedGaps(), unavailableGap(unavailable)...)
 	if left > 0 {
 		r.Gaps = append(r.Gaps, "the crawl was cut short with "+watch.Count(left, "URL")+" left to check")
 	}
@@ -132,7 +140,7 @@ func (j judge) seedGaps() (gaps []string) {
 			gaps = append(gaps, fmt.Sprintf("%s redirects to %s, which is outside the site; start from there, or widen --scope", t.url, at.url))
 		case urlx.IsLogin(at.url) && !urlx.IsLogin(t.url):
 			gaps = append(gaps, fmt.Sprintf("%s redirects to %s; to log in, use --cookies or --header", t.url, at.url))
-		case at.unfinished() || at.unread():
+		case at.unfinished() || at.unread() || at.skip == stage.SkipUnavailable:
 		case at.status/100 != 2:
 			if f := j.reach(at); f.Verdict != Broken {
 				gaps = append(gaps, fmt.Sprintf("the seed %s could not be read: %s", t.url, cmp.Or(f.Detail, f.Reason, fmt.Sprint("status ", at.status))))
@@ -143,96 +151,27 @@ func (j judge) seedGaps() (gaps []string) {
 	return slices.Compact(gaps)
 }
 
+// unavailableGap names the commonest cause for which the site's URLs were left unread, if any were.
+func unavailableGap(byCause map[string]int) []string {
+	total, commonest := 0, ""
+	for _, cause := range slices.Sorted(maps.Keys(byCause)) {
+		if total += byCause[cause]; byCause[cause] > byCause[commonest] {
+			commonest = cause
+		}
+	}
+	if total == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s of the site could not be read: %s; check again when it answers, with fresh cookies if a login has lapsed. "+
+		"--patience waits longer, and --state lets the next run go on from here", watch.Count(total, "URL"), plain.Line(commonest))}
+}
+
 func (f FailOn) covers(p *Problem) bool {
 	switch {
-	case p.Known || f == FailOnNone:
+	case p.Known || p.Verdict == Moved || f == FailOnNone:
 		return false
 	case f == FailOnInternal:
 		return p.Verdict == Broken && p.Internal
 	}
 	return p.Verdict == Broken || f == FailOnUnverified
-}
-
-// A problemSet joins the problems that differ only in how their URLs are spelled.
-type problemSet struct {
-	*Checker
-	byIdentity map[string]*Problem
-}
-
-// add adds the links to t that are bad, given what is wrong where they arrive.
-func (s problemSet) add(t *target, at arrival, f Finding) {
-	byFragment := map[string]*Problem{} // nil for a good one
-	for _, l := range t.links {
-		fragment := anchorOf(l.fragment)
-		if f.Verdict != "" || at.fragment != "" {
-			fragment = "" // it makes no difference
-		}
-		p, judged := byFragment[fragment]
-		if !judged {
-			p = s.problem(t, at, f, fragment)
-			byFragment[fragment] = p
-		}
-		if p != nil && l.from != nil {
-			p.Referrers = append(p.Referrers, Referrer{l.from.url, l.from.file, int(l.line), int(l.col), l.text})
-		}
-	}
-}
-
-func (s problemSet) problem(t *target, at arrival, f Finding, fragment string) *Problem {
-	p := &Problem{Type: "problem", URL: withFragment(t.url, fragment), Finding: f, Internal: at.internal, Referrers: []Referrer{}}
-	if at.target != t {
-		p.Location = withFragment(at.url, at.fragment)
-	}
-	if f.Verdict == "" {
-		if !at.lacks(cmp.Or(at.fragment, fragment)) {
-			return nil
-		}
-		p.Finding = broken("missing_anchor", "no such anchor")
-	}
-	if s.excludes(p.URL) { // a pattern may name a fragment, or an invalid URL
-		return nil
-	}
-	p.URL, p.Location, p.Detail = plain.Line(p.URL), plain.Line(p.Location), plain.Line(p.Detail)
-	id := s.identity(p.URL)
-	same := s.byIdentity[id]
-	if same == nil {
-		s.byIdentity[id] = p
-		return p
-	}
-	if p.URL < same.URL {
-		same.URL, same.Location = p.URL, p.Location
-	}
-	return same
-}
-
-func withFragment(url, fragment string) string {
-	if fragment == "" {
-		return url
-	}
-	return url + "#" + fragment
-}
-
-// identity is the same for all the spellings of a problem's URL.
-func (c *Checker) identity(url string) string {
-	url, fragment := urlx.CutFragment(url)
-	return c.normalizer.Canonical(c.site.locate(url).url) + "#" + urlx.Unescape(fragment)
-}
-
-func (s problemSet) sorted() (problems []Problem) {
-	for _, p := range s.byIdentity {
-		slices.SortFunc(p.Referrers, func(a, b Referrer) int {
-			return cmp.Or(strings.Compare(a.URL, b.URL), a.Line-b.Line, a.Col-b.Col)
-		})
-		problems = append(problems, *p)
-	}
-	outside := func(p *Problem) int {
-		if p.Internal {
-			return 0
-		}
-		return 1
-	}
-	slices.SortFunc(problems, func(a, b Problem) int {
-		return cmp.Or(cmp.Compare(a.Verdict, b.Verdict), outside(&a)-outside(&b), strings.Compare(a.URL, b.URL))
-	})
-	return problems
 }

@@ -1,7 +1,7 @@
 package check
 
 import (
-	"fmt"
+	"errors"
 	"io/fs"
 	"net/url"
 	"path"
@@ -13,13 +13,6 @@ import (
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
-// A Folder is local files that a seed names.
-type Folder struct {
-	Base  string // its key in Config.Folders
-	Dir   string // its path, for reports
-	Whole bool   // every HTML file in it is a seed, in place of Base
-}
-
 // A site is what is checked: the seeds' folders, and the scope of the other seeds.
 type site struct {
 	scope   *urlx.Scope
@@ -27,9 +20,12 @@ type site struct {
 	pages   map[string]*source // the seeds that whole folders stand for, by URL
 }
 
+// A folder is all the Folders that have one base.
 type folder struct {
-	Folder
-	files fs.FS
+	base, dir string
+	names     *transport.Speller
+	markdown  bool // its Markdown is rendered
+	crawled   bool // any page in it that a link leads to is checked
 }
 
 // plant makes the site of cfg's seeds, and adds the pages of whole folders to those.
@@ -39,21 +35,19 @@ func (c *Checker) plant(cfg *pipecrawl.Config) (err error) {
 	}
 	c.site.pages = map[string]*source{}
 	var seeds []string
-	whole := map[string]bool{}
+	listed := map[string]bool{}
 	for _, given := range c.opts.Folders {
-		f := folder{given, cfg.Folders[given.Base]}
-		if c.site.folders = append(c.site.folders, f); !f.Whole || whole[f.Base] {
-			continue
+		f := c.site.mount(given, cfg.Folders[given.Base])
+		listed[f.base] = listed[f.base] || len(given.Pages) > 0
+		c.tally.Unread += given.Unread
+		for _, name := range given.Pages {
+			if url := f.url(name); c.site.pages[url] == nil && !c.excludes(url) && !c.excludes(f.base+escape(name)) {
+				c.site.pages[c.seed(url, "").url], seeds = &source{url: url, file: f.path(name)}, append(seeds, url)
+			}
 		}
-		whole[f.Base] = true
-		pages, err := c.plantFolder(f)
-		if err != nil {
-			return err
-		}
-		seeds = append(seeds, pages...)
 	}
 	for _, seed := range cfg.Seeds {
-		if whole[seed] {
+		if listed[seed] {
 			continue
 		}
 		url, err := urlx.Seed(seed)
@@ -67,33 +61,20 @@ func (c *Checker) plant(cfg *pipecrawl.Config) (err error) {
 		}
 		seeds = append(seeds, seed)
 	}
-	cfg.Seeds = seeds
+	if cfg.Seeds = seeds; len(seeds) == 0 && len(listed) > 0 {
+		return errors.New("--exclude leaves no file to check")
+	}
 	return nil
 }
 
-// plantFolder returns the URLs of the folder's HTML files.
-func (c *Checker) plantFolder(f folder) (urls []string, err error) {
-	err = fs.WalkDir(f.files, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || !transport.IsHTML(name) {
-			return err
-		}
-		if !entry.Type().IsRegular() {
-			if info, err := fs.Stat(f.files, name); err != nil || !info.Mode().IsRegular() {
-				return nil // it is not served either
-			}
-		}
-		if url := f.url(name); !c.excludes(url) && !c.excludes(f.Base+escape(name)) {
-			c.site.pages[c.seed(url, "").url], urls = &source{url: url, file: f.path(name)}, append(urls, url)
-		}
-		return nil
-	})
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("cannot list %s: %w", f.Dir, err)
-	case len(urls) == 0:
-		return nil, fmt.Errorf("%s holds no HTML file to check; has the site been built?", f.Dir)
+func (s *site) mount(given Folder, files fs.FS) *folder {
+	f, _ := s.folderOf(given.Base)
+	if f == nil {
+		s.folders = append(s.folders, folder{base: given.Base, dir: given.Dir, names: &transport.Speller{Files: files}})
+		f = &s.folders[len(s.folders)-1]
 	}
-	return urls, nil
+	f.markdown, f.crawled = f.markdown || given.Sources, f.crawled || !given.Sources
+	return f
 }
 
 // seed returns the target of a seed, which has a link from nowhere.
@@ -111,10 +92,10 @@ func (f *folder) url(name string) string {
 	if path.Base(name) == "index.html" {
 		name = strings.TrimSuffix(name, "index.html")
 	}
-	return f.Base + escape(name)
+	return f.base + escape(name)
 }
 
-func (f *folder) path(name string) string { return filepath.Join(f.Dir, filepath.FromSlash(name)) }
+func (f *folder) path(name string) string { return filepath.Join(f.dir, filepath.FromSlash(name)) }
 
 func escape(name string) string { return (&url.URL{Path: name}).EscapedPath() }
 
@@ -122,7 +103,7 @@ func escape(name string) string { return (&url.URL{Path: name}).EscapedPath() }
 func (s *site) folderOf(url string) (f *folder, urlPath string) {
 	url, _, _ = strings.Cut(url, "?")
 	for i := range s.folders {
-		base := s.folders[i].Base
+		base := s.folders[i].base
 		if rest, ok := strings.CutPrefix(url, base[:len(base)-1]); ok && (rest == "" || rest[0] == '/') {
 			return &s.folders[i], rest
 		}
@@ -144,22 +125,36 @@ func (s *site) locate(url string) *source {
 		return page
 	}
 	if f, urlPath := s.folderOf(url); f != nil {
-		if name, ok := transport.File(f.files, urlPath); ok {
+		if name, ok := transport.File(f.names.Files, urlPath); ok {
 			return &source{url: f.url(name), file: f.path(name)}
 		}
 	}
 	return &source{url: url}
 }
 
-// isAlias reports whether url is that of a file whose links are read under another.
-func (s *site) isAlias(url string) bool {
-	return s.pages[url] == nil && s.pages[s.locate(url).url] != nil
+// reads reports whether the links of the site's page at url are checked. A file's
+// are under one of its URLs only, if it is a seed.
+func (s *site) reads(url string) bool {
+	f, _ := s.folderOf(url)
+	if f == nil || s.pages[url] != nil {
+		return true
+	}
+	src := s.locate(url)
+	return f.crawled && src.file != "" && s.pages[src.url] == nil
 }
 
 // whyMissing says why a folder has nothing to serve at url.
 func (s *site) whyMissing(u string) string {
 	f, urlPath := s.folderOf(u)
-	switch info, err := fs.Lstat(f.files, transport.FileName(urlPath)); {
+	name := transport.FileName(urlPath)
+	for _, written := range []string{name, name + ".html"} {
+		if spelled := f.names.Spell(written); spelled != written {
+			if _, ok := transport.File(f.names.Files, escape(spelled)); ok {
+				return "the letter case is wrong for " + spelled
+			}
+		}
+	}
+	switch info, err := fs.Lstat(f.names.Files, name); {
 	case err != nil:
 	case info.IsDir():
 		return "the directory has no index.html"

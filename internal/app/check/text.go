@@ -80,13 +80,30 @@ func (r Referrer) describe() string {
 
 // Summary returns the lines that end a check, without its Gaps.
 func (r *Result) Summary() string {
-	fresh := func(v Verdict) string {
-		return watch.Comma(r.count(func(p *Problem) bool { return p.Verdict == v && !p.Known }))
+	s := r.headline() + "\n"
+	for _, note := range r.notes() {
+		s += fmt.Sprintf("  %-12s %s\n", note[0], note[1])
 	}
-	s := fmt.Sprintf("Checked %s on %s: %s broken, %s unverified.\n",
-		watch.Count(r.Links, "link"), watch.Count(r.Pages, "page"), fresh(Broken), fresh(Unverified))
+	return s
+}
+
+func (r *Result) headline() string {
+	fresh := func(v Verdict) int { return r.count(func(p *Problem) bool { return p.Verdict == v && !p.Known }) }
+	s := fmt.Sprintf("Checked %s on %s: %s broken, %s unverified",
+		watch.Count(r.Links+r.Unchecked[skipCached], "link"), watch.Count(r.Pages, "page"), watch.Comma(fresh(Broken)), watch.Comma(fresh(Unverified)))
+	if n := fresh(Moved); n > 0 {
+		s += ", " + watch.Comma(n) + " moved"
+	}
+	return s + "."
+}
+
+// notes returns the rest of the summary, as labels and words.
+func (r *Result) notes() (notes [][2]string) {
 	if known := r.count(func(p *Problem) bool { return p.Known }); known+r.Mended > 0 {
-		s += fmt.Sprintf("  baseline     %s still there, %s not found again\n", watch.Count(known, "problem"), watch.Comma(r.Mended))
+		notes = append(notes, [2]string{"baseline", watch.Count(known, "problem") + " still there, " + watch.Comma(r.Mended) + " not found again"})
+	}
+	if n := r.Unchecked[skipCached]; n > 0 {
+		notes = append(notes, [2]string{"cached", watch.Count(n, "link") + " to other sites"})
 	}
 	var parts []string
 	for _, kind := range []struct {
@@ -98,6 +115,7 @@ func (r *Result) Summary() string {
 		{stage.SkipAction, "that may change something (see --follow-actions)"},
 		{stage.SkipExcluded, "excluded"},
 		{stage.SkipScheme, "not http(s)"},
+		{skipHosted, "that only the site's host can answer"},
 		{stage.SkipBudget, "not reached"},
 	} {
 		if n := r.Unchecked[kind.reason]; n > 0 {
@@ -107,8 +125,11 @@ func (r *Result) Summary() string {
 	if r.TooDeep > 0 {
 		parts = append(parts, "the links on "+watch.Count(r.TooDeep, "page")+" beyond --max-depth")
 	}
-	if len(parts) > 0 {
-		s += "  not checked  " + strings.Join(parts, ", ") + "\n"
+	if r.Unread > 0 {
+		parts = append(parts, watch.Count(r.Unread, "Markdown file")+" in a built site (name one to check it)")
 	}
-	return s
+	if len(parts) > 0 {
+		notes = append(notes, [2]string{"not checked", strings.Join(parts, ", ")})
+	}
+	return notes
 }

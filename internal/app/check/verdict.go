@@ -17,13 +17,14 @@ import (
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
-// A Verdict says how sure it is that a link is bad. A good link has none.
+// A Verdict says how bad a link is. A good link has none.
 type Verdict string
 
 // The verdicts.
 const (
 	Broken     Verdict = "broken"     // a visitor would find it so
 	Unverified Verdict = "unverified" // the check could not tell
+	Moved      Verdict = "moved"      // it works, by a permanent redirect
 )
 
 // A Finding is what is wrong with a link.
@@ -61,6 +62,18 @@ func (t *target) follow() arrival {
 	return arrival{target: t, loop: broken("redirect_loop", "the redirects do not end")}
 }
 
+// movedTo returns where the permanent redirects from t end, or "" if it begins with none.
+func (t *target) movedTo() string {
+	var url, fragment string
+	for range stage.MaxRedirects {
+		if t.next == nil || t.status != http.StatusMovedPermanently && t.status != http.StatusPermanentRedirect {
+			break
+		}
+		t, url, fragment = t.next, t.next.url, cmp.Or(t.fragment, fragment)
+	}
+	return withFragment(url, fragment)
+}
+
 // A judge gives verdicts when the crawl is over.
 type judge struct {
 	*Checker
@@ -74,6 +87,8 @@ func (j judge) reach(at arrival) Finding {
 		return at.loop
 	case at.skip == stage.SkipInvalid:
 		return broken("invalid_url", "invalid URL: "+at.detail)
+	case at.skip == faultScheme || at.skip == faultLocalFile || at.skip == faultBasePath:
+		return broken(string(at.skip), at.detail)
 	case at.skip == stage.SkipRobots && !strings.HasPrefix(at.detail, stage.RobotsUnavailable):
 		return unverified("robots", "robots.txt forbids it: "+at.detail)
 	case at.skip != "":
@@ -85,7 +100,7 @@ func (j judge) reach(at arrival) Finding {
 	case at.status == http.StatusNotFound && j.site.inFolder(at.url):
 		return broken("missing_file", j.site.whyMissing(at.url))
 	}
-	f := unverified("status", strings.TrimSpace(fmt.Sprintf("%d %s", at.status, http.StatusText(at.status))))
+	f := unverified("status", statusLine(at.status))
 	switch f.Status = at.status; {
 	case at.status == http.StatusNotFound:
 		f.Verdict, f.Reason = Broken, "not_found"
@@ -101,6 +116,10 @@ func (j judge) reach(at arrival) Finding {
 		f.Reason = "server_error"
 	}
 	return f
+}
+
+func statusLine(status int) string {
+	return strings.TrimSpace(fmt.Sprintf("%d %s", status, http.StatusText(status)))
 }
 
 // failure is broken only for a cause that lies with the link, and not with this machine or its proxy.
@@ -125,7 +144,7 @@ func causeOf(err *stage.Error) string {
 		return noSuchHost
 	case refused(err):
 		return "refused"
-	case badCertificate(err):
+	case err.Kind == stage.KindTLS && badCertificate(err):
 		return "bad_certificate"
 	case err.Kind == stage.KindRedirect:
 		return "invalid_url"
@@ -143,10 +162,15 @@ func refused(err *stage.Error) bool {
 	return err.Kind == stage.KindConnect && (errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, onWindows))
 }
 
-func badCertificate(err *stage.Error) bool {
-	_, rejected := errors.AsType[*tls.CertificateVerificationError](err)
-	_, noRoots := errors.AsType[x509.SystemRootsError](err)
-	return err.Kind == stage.KindTLS && rejected && !noRoots
+func badCertificate(err error) bool {
+	rejected, ok := errors.AsType[*tls.CertificateVerificationError](err)
+	if _, noRoots := errors.AsType[x509.SystemRootsError](err); !ok || noRoots {
+		return false
+	}
+	// A browser fetches a missing intermediate certificate from where the last one says.
+	_, unknown := errors.AsType[x509.UnknownAuthorityError](err)
+	chain := rejected.UnverifiedCertificates
+	return !unknown || len(chain) == 0 || len(chain[len(chain)-1].IssuingCertificateURL) == 0
 }
 
 // isInternetName reports whether url's host is under a top-level domain that exists.
@@ -171,19 +195,4 @@ func (c *Checker) lacksDNS() bool {
 		}
 	}
 	return len(denied) >= enough
-}
-
-// lacks reports whether t is known not to have the anchor. A page that refreshes
-// to another is taken to hand its fragment on, as the stubs of moved pages do.
-func (t *target) lacks(fragment string) bool {
-	for range stage.MaxRedirects {
-		if !t.hasAnchors || t.anchors.leadsTo(fragment) {
-			return false
-		}
-		if t.refresh == nil {
-			break
-		}
-		t = t.refresh.follow().target
-	}
-	return true
 }

@@ -23,6 +23,9 @@ func (s *Scanner) element(ns namespace) {
 		if s.opt.Assets {
 			s.htmlAsset()
 		}
+		if s.opt.Related {
+			s.htmlMention()
+		}
 	case nsSVG:
 		s.svgElement()
 	}
@@ -108,7 +111,7 @@ func (s *Scanner) svgElement() {
 	if !s.opt.Assets {
 		return
 	}
-	for _, name := range []string{"image", "script", "use"} {
+	for _, name := range []string{"image", "script", "use", "feimage"} {
 		// A lone fragment names an element of this page.
 		if equalFold(t.name, name) && !hasPrefix(s.value(href), "#") {
 			s.add(name, href)

@@ -13,7 +13,7 @@ import "golang.org/x/net/html/atom"
 // Options says what Scan gathers beyond the links that lead to other pages.
 type Options struct {
 	Assets  bool // also images, scripts, styles and their url() and @import, and media
-	Related bool // also link elements that name a related page, such as rel=license
+	Related bool // with Assets, also link elements such as rel=license, lazy and preview images, and cite
 	Text    bool // fill Link.Text
 	Anchors bool // fill Doc.Anchors
 	Actions bool // fill Doc.Actions

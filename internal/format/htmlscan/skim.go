@@ -92,7 +92,7 @@ func mayBeQuoted(b []byte, quote byte) bool {
 
 // walk reads the markup that starts before end, and returns the offset after
 // it, or end if that is later. If it is wary, it stops short at markup that is
-// notable, or has an attribute that may be id, src, srcset or style.
+// notable, or has an attribute that may be id, src, srcset, style, data-src or cite.
 func walk(b []byte, i, end int, wary bool) int {
 	for i < end {
 		open := i
@@ -109,7 +109,7 @@ func walk(b []byte, i, end int, wary bool) int {
 					i++
 					continue
 				}
-				if first := b[i] | 0x20; wary && (first == 'i' || first == 's') {
+				if first := b[i] | 0x20; wary && (first == 'i' || first == 's' || first == 'd' || first == 'c' && i+1 < len(b) && b[i+1]|0x20 == 'i') {
 					return open
 				}
 				_, i = readAttr(b, i)
