@@ -50,13 +50,14 @@ func replaceRef(p *stage.Page, from, to string) {
 	}
 }
 
-// markMissingBase marks the links from the host's root that would be right from
-// the folder's. The host's home page, and a URL written in full, are taken as meant.
+// markMissingBase marks the links that leave the base path, and would be right within
+// it. The host's home page, and a URL written in full, are taken as meant.
 func (s *site) markMissingBase(f *folder, p *stage.Page) {
 	resolver := p.Resolver()
 	for i := range p.Links {
 		l := &p.Links[i]
-		if !strings.HasPrefix(l.URL, "/") && !strings.HasPrefix(p.Base, "/") || strings.Contains(l.URL, "//") {
+		mayLeave := strings.HasPrefix(l.URL, "/") || strings.HasPrefix(l.URL, "../") || strings.HasPrefix(p.Base, "/")
+		if !mayLeave || strings.Contains(l.URL, "//") {
 			continue
 		}
 		url, err := resolver.Resolve(l.URL)
@@ -76,7 +77,7 @@ func (s *site) markSlip(l *stage.Link) {
 		scheme, _, _ := strings.Cut(l.URL, ":")
 		if meant := meantScheme(scheme); meant != "" {
 			l.Skip, l.Detail = faultScheme, "the scheme looks like a slip for "+meant
-		} else if scheme == "file" || len(scheme) == len("C") {
+		} else if (scheme == "file" || len(scheme) == len("C")) && l.Rel != "canonical" { // packaged manuals name their own files so
 			l.Skip, l.Detail = faultLocalFile, "a file on the author's machine"
 		}
 	case l.Skip != "":

@@ -19,14 +19,14 @@ func TestSchemes(t *testing.T) {
 	for url := range want {
 		refs = append(refs, url)
 	}
-	expect(t, runFolder(t, map[string]string{"index.html": links(refs...)}, pipecrawl.Config{}, Options{}), want)
+	expect(t, runFolder(t, map[string]string{"index.html": "<link rel=canonical href=file:///usr/share/doc/a.html>" + links(refs...)}, pipecrawl.Config{}, Options{}), want)
 }
 
 func TestMissingBasePath(t *testing.T) {
 	const proj = "https://a.test/proj/"
 	r := runFolder(t, map[string]string{
 		"index.html": links("/logo.png", "/guide/", "/proj/guide/", "/", "/blog/", "https://a.test/about.html", "//b.test/logo.png"),
-		"about.html": `<link rel=stylesheet href=s.css>`, "s.css": "a { background: url(/bg.png) }",
+		"about.html": `<link rel=stylesheet href=s.css>`, "s.css": "a { background: url(../bg.png) }",
 		"guide/index.html": "", "logo.png": "", "bg.png": "",
 	}, pipecrawl.Config{Seeds: []string{proj}}, Options{Offline: true, FailOn: FailOnInternal})
 	const fault = "broken missing_base_path"

@@ -78,8 +78,8 @@ func (s step) steer(p *stage.Page, source bool) {
 	p.NoFollow = false // it asks not to endorse a link, which may be broken all the same
 	for i := range p.Links {
 		l := &p.Links[i]
-		l.Rel, l.Unlisted = "", true // the note lists it
 		s.site.markSlip(l)
+		l.Rel, l.Unlisted = "", true // the note lists it
 		if s.opts.Offline && l.Skip == "" && !s.site.contains(l.URL) {
 			l.Skip = stage.SkipScope
 		}
