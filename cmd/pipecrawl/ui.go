@@ -19,7 +19,8 @@ func uiCommand(a *app) *cobra.Command {
 		Use:   "ui [flags]",
 		Short: "Serve a local page to start a crawl and watch it",
 		Long: `Serve a page on 127.0.0.1 to start a crawl, watch it and read its report.
-Open the URL that is printed. The flags apply to every crawl that is started there.`,
+Open the URL that is printed. The flags apply to every crawl that is started there,
+or tick the box that the page has for them.`,
 		Example: `  pipecrawl ui
   pipecrawl ui --port 8080 --max-pages 5000 --delay 200ms`,
 		Args: needArgs(0, 0),
@@ -33,20 +34,20 @@ Open the URL that is printed. The flags apply to every crawl that is started the
 		if port > math.MaxUint16 {
 			return usagef("--port %d: the highest port is %d", port, math.MaxUint16)
 		}
-		build := func(cfg pipecrawl.Config) (*pipecrawl.Pipeline, error) {
-			one := &crawl{Config: &cfg, workers: c.workers, seedless: true}
+		build := func(cfg pipecrawl.Config, render bool) (*pipecrawl.Pipeline, error) {
+			one := &crawl{Config: &cfg, cmd: cmd, ctx: c.ctx, workers: c.workers, seedless: true}
+			if err := (&renderFlags{on: render}).apply(one); err != nil {
+				return nil, err
+			}
 			err := one.build()
 			return one.pipeline, err
 		}
-		if _, err := build(*c.Config); err != nil { // a bad flag is reported here, not on the page
+		if _, err := build(*c.Config, false); err != nil { // a bad flag is reported here, not on the page
 			return err
 		}
 		ctx, stop := signal.NotifyContext(c.ctx, os.Interrupt, syscall.SIGTERM)
 		defer stop()
-		server, err := ui.Listen(ui.Options{
-			Port: port, Config: *c.Config, New: build,
-			Explain: func(err error) string { return err.Error() + advice(err) },
-		})
+		server, err := ui.Listen(ui.Options{Port: port, Config: *c.Config, New: build})
 		if err != nil {
 			return fmt.Errorf("%w; try another --port", err)
 		}

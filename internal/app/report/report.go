@@ -1,210 +1,103 @@
-// Package report sums up a crawl's NDJSON, as text or as one HTML page. It reads
-// a stream, and keeps a bounded amount for each distinct URL.
+// Package report sums up and audits a crawl's NDJSON. It reads a stream, and keeps
+// a few fields for each distinct URL and eight bytes for each link between two.
 package report
 
 import (
 	"bufio"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
-	"strings"
+	"strconv"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
-	"github.com/pipecrawl/pipecrawl/internal/format/records"
 	"github.com/pipecrawl/pipecrawl/internal/plain"
 	"github.com/pipecrawl/pipecrawl/stage"
-	"github.com/pipecrawl/pipecrawl/urlx"
 )
-
-// maxReferrers is how many of the pages that lead to a URL are remembered.
-const maxReferrers = 10
-
-var errEmpty = errors.New("no records; want the NDJSON that a crawl writes")
 
 // A Report is what is known of a crawl's URLs.
 type Report struct {
 	BadLines int // lines that were no record
 	Repeats  int // further records of a page, which were left out
 
-	nodes []*node  // sorted by URL
-	order []string // the pages, as they were read
-	sites *urlx.Scope
+	options   Options
+	byID      []*node // in the order in which they were met
+	nodes     []*node // sorted by URL
+	pages     []*node // the nodes that have a page
+	seeds     []*node
+	noSitemap bool // the crawl looked for /sitemap.xml, and there was none
+	audited   *audit
 }
 
-// A node is a URL that has a record, or that a page leads to. Counting a link
-// touches only the node itself, since in a large crawl every pointer is a cache miss.
+// A node is a URL that has a record, or that a page leads to.
 type node struct {
-	links     int                 // occurrences on the crawl's own sites
-	referring int                 // pages that link or redirect here
-	referrers [maxReferrers]int32 // the first of those, as places in Report.order
-	url       string
-	page      *visit // nil if it was not requested
+	url      string
+	page     *visit // nil if there is no answer for it
+	skip     *skip  // why this crawl has no answer; with a page, that is an earlier crawl's
+	sitemap  *node  // one that lists it
+	id       int32  // its place in Report.byID
+	links    int    // occurrences on the crawl's own sites
+	wanted   bool   // a link, redirect or sitemap leads here
+	followed bool   // and not all of those are nofollow
+	own      bool   // it is on a site of the seeds
+	inIndex  bool   // a sitemap index lists it, as a sitemap
+
+	// Set by Report.trace.
+	from      []int32 // the other pages that link here, as places in Report.pages
+	redirects []*node // that lead here in one hop
+	reached   bool    // links lead here from a start page
 }
 
-// A visit is the part of a page's record that a report keeps.
+// A visit is what a report keeps of a page's record.
 type visit struct {
-	Status      int          `json:"status"`
-	ContentType string       `json:"content_type"`
-	Bytes       int64        `json:"bytes"`
-	Depth       int          `json:"depth"`
-	ElapsedMS   int64        `json:"elapsed_ms"`
-	Title       string       `json:"title"`
-	Referrer    string       `json:"referrer"`
-	Error       *stage.Error `json:"error"`
+	Status       int          `json:"status"`
+	ContentType  string       `json:"content_type"`
+	Bytes        int64        `json:"bytes"`
+	Depth        int          `json:"depth"` // after Report.trace, by the shortest path
+	ElapsedMS    int64        `json:"elapsed_ms"`
+	Title        string       `json:"title"`
+	Referrer     string       `json:"referrer"`
+	NoIndex      bool         `json:"noindex"`
+	LastModified string       `json:"last_modified"`
+	Hash         string       `json:"hash"`
+	ContentHash  string       `json:"content_hash"`
+	Error        *stage.Error `json:"error"`
 
-	next *node // where it redirects to
+	out       []int32 // the ids of the URLs that it links to
+	next      *node   // where it redirects to
+	canonical *node
+	isList    bool // a sitemap or a feed
+
+	hasMeta              bool
+	description, heading string
+	alternates           []*node // by hreflang
 }
 
-type record struct {
-	visit
-	Type     stage.Type `json:"type"`
-	URL      string     `json:"url"`
-	Location string     `json:"location"`
-	Change   string     `json:"change"`
-	Links    []struct {
-		URL   string `json:"url"`
-		Count int32  `json:"count"`
-	} `json:"links"`
+func (n *node) broken() bool { return n.page != nil && n.page.failed() }
+
+func (v *visit) failed() bool { return v.Status >= 400 || v.Error != nil }
+
+func (n *node) redirecting() bool { return n.page != nil && n.page.next != nil && !n.page.failed() }
+
+func (n *node) served() bool { return n.page != nil && n.page.Status/100 == 2 && n.page.Error == nil }
+
+// isHTML reports whether n is an HTML page that was served well.
+func (n *node) isHTML() bool {
+	return n.served() && (n.page.ContentType == "text/html" || n.page.ContentType == "application/xhtml+xml")
 }
 
-// Read reads a crawl to its end. It tells bad of each line that is no record,
-// and goes on. The counts do not depend on the order of the lines.
-func Read(in io.Reader, bad func(*records.LineError)) (*Report, error) {
-	g := graph{byKey: map[urlx.Key]*node{}, crossings: map[crossing]int{}}
-	for line, err := range records.Read(transform.NewReader(in, unicode.BOMOverride(transform.Nop))) {
-		if err == nil {
-			err = g.addLine(line)
-		}
-		if fault, ok := errors.AsType[*records.LineError](err); ok {
-			g.BadLines++
-			bad(fault)
-		} else if err != nil {
-			return nil, err
-		}
-	}
-	if len(g.nodes) == 0 {
-		return nil, errEmpty
-	}
-	return g.finish(), nil
-}
-
-// A graph is a report in the making.
-type graph struct {
-	Report
-	byKey     map[urlx.Key]*node
-	crossings map[crossing]int
-}
-
-// A crossing stands for the links from one origin to a URL on another. Whether
-// they are internal is known only when every seed has been read.
-type crossing struct {
-	from string
-	to   *node
-}
-
-func (g *graph) addLine(line records.Line) error {
-	var r record
-	if err := line.Decode(&r); err != nil {
-		return err
-	}
+// outcome returns the kind of the error, or else the status, or "" if there is no answer.
+func (n *node) outcome() string {
 	switch {
-	case r.URL == "":
-		return &records.LineError{Number: line.Number, Err: errors.New(`the record has no "url"`)}
-	case r.Type == stage.TypeSkip, r.Change == "gone" && r.Status == 0 && r.Error == nil:
-		g.node(r.URL) // not requested
-	case r.Type == stage.TypePage, r.Type == "":
-		g.addPage(&r)
-	default:
-		return &records.LineError{Number: line.Number, Err: fmt.Errorf("a record of type %.24q is not from a crawl", r.Type)}
+	case n.page == nil:
+		return ""
+	case n.page.Error != nil:
+		return cmp.Or(string(n.page.Error.Kind), "error")
 	}
-	return nil
+	return strconv.Itoa(n.page.Status)
 }
 
-func (g *graph) addPage(r *record) {
-	n := g.node(r.URL)
-	if n.page != nil {
-		g.Repeats++
-		return
-	}
-	n.url, n.page = r.URL, new(r.visit)
-	place := int32(len(g.order))
-	g.order = append(g.order, n.url)
-	if r.Location != "" {
-		n.page.next = g.node(r.Location)
-		n.page.next.referredBy(place)
-	}
-	origin := urlx.Origin(n.url)
-	for _, link := range r.Links {
-		if !urlx.IsHTTP(link.URL) {
-			continue
-		}
-		to, count := g.node(link.URL), max(int(link.Count), 1)
-		if to.referredBy(place); urlx.Origin(link.URL) == origin {
-			to.links += count
-		} else {
-			g.crossings[crossing{origin, to}] += count
-		}
-	}
-}
-
-// node joins the spellings of a URL as a crawl does. It goes by the spelling
-// that was requested, or else by the least, which has an escape if any has.
-func (g *graph) node(url string) *node {
-	url = urlx.Normalizer{}.Clean(url)
-	key := urlx.Normalizer{}.Key(url)
-	n := g.byKey[key]
-	if n == nil {
-		n = &node{url: url}
-		g.byKey[key], g.nodes = n, append(g.nodes, n)
-	} else if strings.Contains(url, "%") && n.page == nil {
-		n.url = min(n.url, url)
-	}
-	return n
-}
-
-func (n *node) referredBy(page int32) {
-	if n.referring < maxReferrers {
-		n.referrers[n.referring] = page
-	}
-	n.referring++
-}
-
-func (v *visit) broken() bool { return v.Status >= 400 || v.Error != nil }
-
-func (g *graph) finish() *Report {
-	r := g.Report
-	slices.SortFunc(r.nodes, func(a, b *node) int { return strings.Compare(a.url, b.url) })
-	r.sites, _ = urlx.NewScope(urlx.ScopeHost, nil) // the mode is valid
-	for _, seed := range seeds(r.pages()) {
-		if r.sites.Add(seed.url); seed.page.next != nil {
-			r.sites.Add(seed.page.next.url)
-		}
-	}
-	for c, count := range g.crossings {
-		if r.sites.Contains(c.from + "/") {
-			c.to.links += count
-		}
-	}
-	return &r
-}
-
-// pages returns the URLs that were requested.
-func (r *Report) pages() []*node { return where(r.nodes, func(n *node) bool { return n.page != nil }) }
-
-// seeds returns the pages at depth 0. In a crawl from which those have been
-// filtered out, the shallowest stand in for them.
-func seeds(pages []*node) []*node {
-	if len(pages) == 0 {
-		return nil
-	}
-	top := slices.MinFunc(pages, func(a, b *node) int { return cmp.Compare(a.page.Depth, b.page.Depth) })
-	return where(pages, func(n *node) bool { return n.page.Depth == top.page.Depth })
-}
+func urlOf(n *node) string { return n.url }
 
 func where(nodes []*node, keep func(*node) bool) (kept []*node) {
 	for _, n := range nodes {
@@ -215,13 +108,23 @@ func where(nodes []*node, keep func(*node) bool) (kept []*node) {
 	return kept
 }
 
-// ranked returns nodes by falling score. Ties keep their order.
-func ranked(nodes []*node, score func(*node) int64) []*node {
-	byScore := map[int64][]*node{}
-	for _, n := range nodes {
-		byScore[score(n)] = append(byScore[score(n)], n)
+// each returns the value of every item. It is never nil, so JSON has an array.
+func each[S, T any](items []S, value func(S) T) []T {
+	values := make([]T, len(items))
+	for i, item := range items {
+		values[i] = value(item)
 	}
-	sorted := make([]*node, 0, len(nodes))
+	return values
+}
+
+// ranked returns items by falling score. Ties keep their order.
+func ranked[T any, S cmp.Ordered](items []T, score func(T) S) []T {
+	byScore := map[S][]T{}
+	for _, item := range items {
+		s := score(item)
+		byScore[s] = append(byScore[s], item)
+	}
+	sorted := make([]T, 0, len(items))
 	for _, s := range slices.Backward(slices.Sorted(maps.Keys(byScore))) {
 		sorted = append(sorted, byScore[s]...)
 	}
@@ -232,8 +135,8 @@ func ranked(nodes []*node, score func(*node) int64) []*node {
 // not: the most linked first, and ties by URL.
 func (r *Report) WriteText(w io.Writer) error {
 	out := bufio.NewWriter(w)
-	internal := where(r.nodes, func(n *node) bool { return r.sites.Contains(n.url) })
-	for _, n := range ranked(internal, func(n *node) int64 { return int64(n.links) }) {
+	internal := where(r.nodes, func(n *node) bool { return n.own })
+	for _, n := range ranked(internal, func(n *node) int { return n.links }) {
 		if _, err := fmt.Fprintf(out, "Found %d internal links to %s\n", n.links, plain.Line(n.url)); err != nil {
 			return err
 		}

@@ -15,7 +15,7 @@ import (
 
 func read(t *testing.T, lines ...string) *Report {
 	t.Helper()
-	r, err := Read(strings.NewReader(strings.Join(lines, "\n")), func(e *records.LineError) { t.Error(e) })
+	r, err := Read(strings.NewReader(strings.Join(lines, "\n")), Options{OnBadLine: func(e *records.LineError) { t.Error(e) }})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -33,13 +33,12 @@ func text(t *testing.T, r *Report) string {
 
 func summarize(t *testing.T, lines ...string) summary {
 	t.Helper()
-	r := read(t, lines...)
-	return r.summary(r.pages())
+	return read(t, lines...).audit().summary()
 }
 
 func expect[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
-	if diff := cmp.Diff(want, got, cmp.AllowUnexported(breakage{})); diff != "" {
+	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }
@@ -87,7 +86,7 @@ func TestBadLinesAndRepeatsAreLeftOut(t *testing.T) {
 		"My crawl", good, "", `{"depth":1}`, `{"type":"problem","url":"http://a.test/p"}`, good, good[:50],
 	}, "\r\n"))
 	var bad []int
-	r, err := Read(strings.NewReader(input), func(e *records.LineError) { bad = append(bad, e.Number) })
+	r, err := Read(strings.NewReader(input), Options{OnBadLine: func(e *records.LineError) { bad = append(bad, e.Number) }})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -95,44 +94,12 @@ func TestBadLinesAndRepeatsAreLeftOut(t *testing.T) {
 	expect(t, "counts", []int{r.BadLines, r.Repeats}, []int{4, 1})
 	expect(t, "text", text(t, r), "1 http://a.test/\n")
 
-	if _, err := Read(strings.NewReader("\n"), nil); !errors.Is(err, errEmpty) {
+	if _, err := Read(strings.NewReader("\n"), Options{}); !errors.Is(err, errEmpty) {
 		t.Errorf("an empty input gave %v", err)
 	}
 }
 
-func TestBrokenPagesKeepTheirFirstReferrers(t *testing.T) {
-	lines := []string{
-		`{"url":"http://a.test/slow","referrer":"http://a.test/sitemap.xml","error":{"kind":"timeout","message":"no response"}}`,
-		`{"url":"http://a.test/00","status":301,"location":"http://a.test/x"}`,
-	}
-	first := []string{"http://a.test/00"}
-	for i := 1; i < 30; i++ {
-		lines = append(lines, fmt.Sprintf(`{"url":"http://a.test/%02d","status":200,"links":[{"url":"http://a.test/x","count":2}]}`, i))
-		if first = append(first, fmt.Sprintf("http://a.test/%02d", i)); i == 5 {
-			lines = append(lines, `{"url":"http://a.test/x","status":404,"referrer":"http://a.test/07"}`)
-		}
-	}
-	expect(t, "broken", summarize(t, lines...).Broken.Items, []breakage{
-		{hop{"http://a.test/x", "404"}, "", list[string]{30, first[:maxReferrers]}},
-		{hop{"http://a.test/slow", "timeout"}, "no response", list[string]{1, []string{"http://a.test/sitemap.xml"}}},
-	})
-}
-
-func TestChains(t *testing.T) {
-	lines := []string{`{"url":"http://a.test/end","status":200}`}
-	for _, pair := range []string{"b>a", "a>c", "c>end", "self>self", "p>q", "q>p", "out>away"} {
-		from, to, _ := strings.Cut(pair, ">")
-		lines = append(lines, fmt.Sprintf(`{"url":"http://a.test/%s","status":301,"location":"http://a.test/%s"}`, from, to))
-	}
-	expect(t, "origins", summarize(t, append(lines, `{"url":"http://old.test/","location":"http://a.test/"}`)...).Origins.Items, []string{"http://a.test"})
-	var got []string
-	for _, chain := range summarize(t, lines...).Chains.Items {
-		got = append(got, strings.ReplaceAll(fmt.Sprint(chain), "http://a.test/", ""))
-	}
-	expect(t, "chains", got, []string{"[{b 301} {a 301} {c 301} {end 200}]", "[{p 301} {q 301} {p 301}]", "[{out 301} {away }]", "[{self 301} {self 301}]"})
-}
-
-func TestChartsTitlesAndRanks(t *testing.T) {
+func TestChartsAndRanks(t *testing.T) {
 	s := summarize(t,
 		`{"url":"http://a.test/","status":200,"content_type":"text/html","title":"A","elapsed_ms":499,"bytes":5}`,
 		`{"url":"http://a.test/1","status":200,"content_type":"text/html","title":"A","depth":1,"elapsed_ms":500,"bytes":70}`,
@@ -144,10 +111,13 @@ func TestChartsTitlesAndRanks(t *testing.T) {
 	expect(t, "depths", []bar{s.Depths[0], s.Depths[1], s.Depths[2], s.Depths[9]}, []bar{{"0", 1}, {"1", 4}, {"2", 0}, {"9+", 1}})
 	expect(t, "times", s.Times, []bar{{"200–499 ms", 1}, {"500–999 ms", 2}, {"1–2 s", 1}, {"2–5 s", 0}, {"≥ 5 s", 1}})
 	expect(t, "totals", []int64{int64(s.Pages), s.Bytes, s.MedianMS}, []int64{6, 75, 500})
-	expect(t, "untitled", s.Untitled.Items, []string{"http://a.test/2"})
-	expect(t, "duplicates", s.Duplicates.Items, []duplicate{{"A", list[string]{2, []string{"http://a.test/", "http://a.test/1"}}}})
 	expect(t, "slowest", s.Slowest[:3], []score{{"http://a.test/2", 9000}, {"http://a.test/4", 1000}, {"http://a.test/1", 500}})
 	expect(t, "largest", s.Largest, []score{{"http://a.test/1", 70}, {"http://a.test/", 5}})
+}
+
+func TestASeedIsNamedByWhereItRedirects(t *testing.T) {
+	s := summarize(t, `{"url":"http://old.test/","status":301,"location":"http://a.test/"}`, `{"url":"http://a.test/","status":200}`)
+	expect(t, "origins", s.Origins, []string{"http://a.test"})
 }
 
 func TestSections(t *testing.T) {

@@ -33,7 +33,7 @@ func divide(g group, levels, total int) *section {
 	s := &section{
 		Prefix: max(g.prefix, commonFolder(g.pages)), // one starts with the other
 		Pages:  len(g.pages),
-		Broken: len(where(g.pages, func(n *node) bool { return n.page.broken() })),
+		Broken: len(where(g.pages, (*node).broken)),
 	}
 	if levels == 0 {
 		return s

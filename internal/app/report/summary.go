@@ -1,33 +1,29 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
-	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
 const (
-	maxListed = 500 // entries in a list of findings
-	maxRanked = 10  // of the slowest, largest and most linked pages
+	maxRanked = 10 // of the slowest, largest and most linked pages
 	maxBars   = 10
 )
 
-// A summary is all that the page shows besides its table.
+// A summary is the figures and charts of the HTML page.
 type summary struct {
-	Origins  list[string] `json:"origins"` // of the seeds, after their redirects
-	BadLines int          `json:"badLines"`
+	Origins  []string `json:"origins"` // of the seeds, after their redirects
+	BadLines int      `json:"badLines"`
+	Doubts   []string `json:"doubts"`
 
 	Pages     int   `json:"pages"`
 	Bytes     int64 `json:"bytes"`
-	Links     int   `json:"links"`     // internal occurrences
-	Uncrawled int   `json:"uncrawled"` // internal URLs that were not requested
-	External  int   `json:"external"`  // URLs on other sites
+	Links     int   `json:"links"`    // internal occurrences
+	External  int   `json:"external"` // linked URLs on other sites that were not requested
 	Redirects int   `json:"redirects"`
 	MedianMS  int64 `json:"medianMS"`
 
@@ -36,28 +32,9 @@ type summary struct {
 	Times    []bar    `json:"times"`
 	Sections *section `json:"sections"`
 
-	Broken     list[breakage]  `json:"broken"`
-	Chains     list[[]hop]     `json:"chains"`
-	Untitled   list[string]    `json:"untitled"`
-	Duplicates list[duplicate] `json:"duplicates"`
-
 	Slowest    []score `json:"slowest"`
 	Largest    []score `json:"largest"`
 	MostLinked []score `json:"mostLinked"`
-}
-
-// A list holds the first items of Total.
-type list[T any] struct {
-	Total int `json:"total"`
-	Items []T `json:"items"`
-}
-
-func listOf[S, T any](all []S, limit int, item func(S) T) list[T] {
-	l := list[T]{len(all), make([]T, min(len(all), limit))}
-	for i := range l.Items {
-		l.Items[i] = item(all[i])
-	}
-	return l
 }
 
 type bar struct {
@@ -70,63 +47,28 @@ type score struct {
 	Value int64  `json:"value"`
 }
 
-type hop struct {
-	URL     string `json:"url"`
-	Outcome string `json:"outcome"` // "" if it was not requested
-}
-
-type breakage struct {
-	hop
-	Message   string       `json:"message"`
-	Referrers list[string] `json:"referrers"`
-}
-
-type duplicate struct {
-	Title string       `json:"title"`
-	URLs  list[string] `json:"urls"`
-}
-
-func (n *node) hop() hop { return hop{n.url, n.page.outcome()} }
-
-func urlOf(n *node) string { return n.url }
-
-// outcome returns the kind of the error, or else the status.
-func (v *visit) outcome() string {
-	switch {
-	case v == nil:
-		return ""
-	case v.Error != nil:
-		return cmp.Or(string(v.Error.Kind), "error")
-	}
-	return strconv.Itoa(v.Status)
-}
-
-func (r *Report) summary(pages []*node) summary {
-	answered := where(pages, func(n *node) bool { return n.page.Status != 0 })
+func (a *audit) summary() summary {
+	answered := where(a.pages, func(n *node) bool { return n.page.Status != 0 && n.skip == nil })
 	slowest := ranked(answered, elapsed)
 	s := summary{
-		Origins: origins(pages), BadLines: r.BadLines, Pages: len(pages),
-		Statuses: statusBars(pages), Depths: depthBars(pages), Times: timeBars(answered), Sections: sections(pages),
-		Broken: r.broken(pages), Chains: chains(pages),
+		Origins: a.origins(), BadLines: a.BadLines, Doubts: a.Doubts(), Pages: len(a.pages),
+		Statuses: statusBars(a.pages), Depths: depthBars(a.pages), Times: timeBars(answered), Sections: sections(a.pages),
 		Slowest:    top(slowest, elapsed),
-		Largest:    top(pages, func(n *node) int64 { return n.page.Bytes }),
-		MostLinked: top(pages, func(n *node) int64 { return int64(n.links) }),
+		Largest:    top(a.pages, func(n *node) int64 { return n.page.Bytes }),
+		MostLinked: top(a.pages, func(n *node) int64 { return int64(n.links) }),
 	}
-	s.Untitled, s.Duplicates = titles(pages)
 	if len(slowest) > 0 {
 		s.MedianMS = elapsed(slowest[len(slowest)/2])
 	}
-	for _, n := range pages {
+	for _, n := range a.pages {
 		if s.Bytes += n.page.Bytes; n.page.next != nil {
 			s.Redirects++
 		}
 	}
-	for _, n := range r.nodes {
-		if r.sites.Contains(n.url) {
-			if s.Links += n.links; n.page == nil {
-				s.Uncrawled++
-			}
-		} else if urlx.IsHTTP(n.url) {
+	for _, n := range a.nodes {
+		if n.own {
+			s.Links += n.links
+		} else if n.wanted && n.page == nil && urlx.IsHTTP(n.url) {
 			s.External++
 		}
 	}
@@ -135,28 +77,28 @@ func (r *Report) summary(pages []*node) summary {
 
 func elapsed(n *node) int64 { return n.page.ElapsedMS }
 
-func origins(pages []*node) list[string] {
-	if final := where(seeds(pages), func(n *node) bool { return n.page.next == nil }); len(final) > 0 {
-		pages = final
-	}
+func (r *Report) origins() []string {
 	found := map[string]bool{}
-	for _, seed := range seeds(pages) {
+	for _, seed := range r.seeds {
+		if end := final(seed); end.page != nil {
+			seed = end
+		}
 		found[urlx.Origin(seed.url)] = true
 	}
-	return listOf(slices.Sorted(maps.Keys(found)), maxRanked, strings.Clone)
+	return slices.Sorted(maps.Keys(found))
 }
 
 func top(pages []*node, value func(*node) int64) []score {
-	pages = where(pages, func(n *node) bool { return value(n) > 0 })
-	return listOf(ranked(pages, value), maxRanked, func(n *node) score { return score{n.url, value(n)} }).Items
+	pages = ranked(where(pages, func(n *node) bool { return value(n) > 0 }), value)
+	return each(pages[:min(len(pages), maxRanked)], func(n *node) score { return score{n.url, value(n)} })
 }
 
 func statusBars(pages []*node) []bar {
 	counts := map[string]int{}
 	for _, n := range pages {
-		counts[n.page.outcome()]++
+		counts[n.outcome()]++
 	}
-	return listOf(slices.Sorted(maps.Keys(counts)), maxListed, func(outcome string) bar { return bar{outcome, counts[outcome]} }).Items
+	return each(slices.Sorted(maps.Keys(counts)), func(outcome string) bar { return bar{outcome, counts[outcome]} })
 }
 
 func depthBars(pages []*node) []bar {
@@ -202,76 +144,4 @@ func trimBars(bars []bar) []bar {
 		bars = bars[:len(bars)-1]
 	}
 	return bars
-}
-
-// broken lists first the pages that the most others lead to.
-func (r *Report) broken(pages []*node) list[breakage] {
-	pages = where(pages, func(n *node) bool { return n.page.broken() })
-	return listOf(ranked(pages, func(n *node) int64 { return int64(n.referring) }), maxListed, func(n *node) breakage {
-		b := breakage{hop: n.hop(), Referrers: r.referrers(n)}
-		if n.page.Error != nil {
-			b.Message = n.page.Error.Message
-		}
-		return b
-	})
-}
-
-func (r *Report) referrers(n *node) list[string] {
-	if n.referring == 0 && n.page.Referrer != "" { // its referrer's record was filtered out
-		return list[string]{1, []string{n.page.Referrer}}
-	}
-	first := listOf(n.referrers[:], n.referring, func(place int32) string { return r.order[place] })
-	slices.Sort(first.Items)
-	return list[string]{n.referring, first.Items}
-}
-
-// chains lists the longest first. Every redirect is in one, and one that is
-// only the tail of another is left out.
-func chains(pages []*node) list[[]hop] {
-	redirects := where(pages, func(n *node) bool { return n.page.next != nil })
-	isTarget, shown := map[*node]bool{}, map[*node]bool{}
-	for _, n := range redirects {
-		isTarget[n.page.next] = true
-	}
-	var all [][]*node
-	for _, inLoops := range []bool{false, true} { // a loop may have no head
-		for _, n := range redirects {
-			if isTarget[n] == inLoops && !shown[n] {
-				all = append(all, follow(n))
-				for _, step := range all[len(all)-1] {
-					shown[step] = true
-				}
-			}
-		}
-	}
-	slices.SortFunc(all, func(a, b []*node) int { return cmp.Or(len(b)-len(a), strings.Compare(a[0].url, b[0].url)) })
-	return listOf(all, maxListed, func(chain []*node) []hop { return listOf(chain, len(chain), (*node).hop).Items })
-}
-
-// follow returns n and where it redirects to, up to the end or the first repeat.
-func follow(n *node) []*node {
-	chain := []*node{n}
-	for n.page != nil && n.page.next != nil && len(chain) <= stage.MaxRedirects && !slices.Contains(chain[:len(chain)-1], n) {
-		n = n.page.next
-		chain = append(chain, n)
-	}
-	return chain
-}
-
-// titles judges the HTML pages that were served well.
-func titles(pages []*node) (missing list[string], duplicates list[duplicate]) {
-	byTitle := map[string][]*node{}
-	for _, n := range pages {
-		if p := n.page; p.Status/100 == 2 && p.Error == nil && (p.ContentType == "text/html" || p.ContentType == "application/xhtml+xml") {
-			byTitle[p.Title] = append(byTitle[p.Title], n)
-		}
-	}
-	missing = listOf(byTitle[""], maxListed, urlOf)
-	maps.DeleteFunc(byTitle, func(title string, nodes []*node) bool { return title == "" || len(nodes) < 2 })
-	shared := slices.SortedFunc(maps.Keys(byTitle), func(a, b string) int {
-		return cmp.Or(len(byTitle[b])-len(byTitle[a]), strings.Compare(a, b))
-	})
-	return missing, listOf(shared, maxListed, func(title string) duplicate {
-		return duplicate{title, listOf(byTitle[title], maxRanked, urlOf)}
-	})
 }

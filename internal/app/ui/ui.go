@@ -11,9 +11,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -31,7 +33,10 @@ var (
 	script string
 )
 
-const maxForm = 64 << 10
+const (
+	maxForm = 64 << 10
+	maxJobs = 8 // crawls that are kept, for the tabs that show them
+)
 
 // Options say how a [Server] crawls.
 type Options struct {
@@ -39,20 +44,18 @@ type Options struct {
 	Port int
 	// Config is what each crawl starts from. Its seeds and folders are not used.
 	Config pipecrawl.Config
-	// New makes each crawl's pipeline.
-	New func(pipecrawl.Config) (*pipecrawl.Pipeline, error)
-	// Explain words the error of a crawl.
-	Explain func(error) string
+	// New makes each crawl's pipeline. With render, that runs the pages' scripts.
+	New func(cfg pipecrawl.Config, render bool) (*pipecrawl.Pipeline, error)
 }
 
-// A Server runs one crawl at a time, and keeps the last until the next starts.
+// A Server runs one crawl at a time, and keeps the last few.
 type Server struct {
 	options  Options
 	listener net.Listener
 	token    string
 
 	mu     sync.Mutex
-	job    *job
+	jobs   []*job // the oldest first
 	closed bool
 }
 
@@ -68,10 +71,10 @@ func Listen(o Options) (*Server, error) {
 // URL returns the address of the page, with the token that every request needs.
 func (s *Server) URL() string { return fmt.Sprintf("http://%s/?token=%s", s.listener.Addr(), s.token) }
 
-// Serve answers until ctx is done. Then it ends the crawl, and removes its files.
+// Serve answers until ctx is done. Then it ends the crawl, and removes the files of all.
 func (s *Server) Serve(ctx context.Context) error {
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /{$}", home)
+	mux.HandleFunc("GET /{$}", s.home)
 	mux.HandleFunc("GET /state", s.state)
 	mux.HandleFunc("POST /go", s.start)
 	mux.HandleFunc("POST /stop", s.stop)
@@ -83,8 +86,9 @@ func (s *Server) Serve(ctx context.Context) error {
 	err := server.Serve(s.listener)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.closed = true; s.job != nil {
-		s.job.discard()
+	s.closed = true
+	for _, j := range s.jobs {
+		j.discard()
 	}
 	if errors.Is(err, http.ErrServerClosed) {
 		return nil
@@ -115,34 +119,46 @@ func (s *Server) guard(next http.Handler) http.Handler {
 	})
 }
 
-func home(w http.ResponseWriter, _ *http.Request) {
+func (s *Server) home(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	_ = page.Page{ // the browser may have gone
 		Title: "pipecrawl", Body: body, Style: style, Script: script,
-		Allow: "connect-src 'self'; frame-src 'self'", Data: map[string]int{"maxRows": maxRows},
+		Allow: "connect-src 'self'; frame-src 'self'",
+		Data: struct {
+			MaxRows int     `json:"maxRows"`
+			Choices choices `json:"choices"`
+		}{maxRows, choicesOf(s.options.Config)},
 	}.Write(w)
 }
 
-func (s *Server) current() *job {
+// find returns the crawl with an ID, or the latest for "". It is nil if there is none.
+func (s *Server) find(id string) *job {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.job
+	for _, j := range slices.Backward(s.jobs) {
+		if id == "" || j.id == id {
+			return j
+		}
+	}
+	return nil
 }
+
+const notKept = "This crawl is no longer kept. Press Go to run it again."
 
 // state leaves out the rows that the page says it has: ?crawl=ID&rows=N.
 func (s *Server) state(w http.ResponseWriter, r *http.Request) {
 	var now state
-	if j := s.current(); j != nil {
-		has := 0
-		if r.FormValue("crawl") == j.id {
-			has, _ = strconv.Atoi(r.FormValue("rows")) // 0 for a page that has none
-		}
+	if j := s.find(r.FormValue("crawl")); j != nil {
+		has, _ := strconv.Atoi(r.FormValue("rows")) // 0 for a page that has none
 		now = j.snapshot(has)
+	} else if r.FormValue("crawl") != "" {
+		now.Error = notKept
 	}
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(now) // the browser may have gone
 }
 
+// start answers with the ID of the new crawl.
 func (s *Server) start(w http.ResponseWriter, r *http.Request) {
 	if err := r.ParseForm(); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
@@ -150,35 +166,45 @@ func (s *Server) start(w http.ResponseWriter, r *http.Request) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.closed || s.job != nil && !s.job.finished() {
-		http.Error(w, "A crawl is running. Stop it first.", http.StatusConflict)
+	if s.closed {
+		http.Error(w, "pipecrawl ui is ending.", http.StatusServiceUnavailable)
 		return
 	}
-	j, err := startJob(s.options, r.PostForm.Get("url"), r.PostForm.Has("recursive"))
+	if n := len(s.jobs); n > 0 && !s.jobs[n-1].finished() {
+		http.Error(w, fmt.Sprintf("A crawl of %s is running. Stop it first: in its own tab, or at the URL that pipecrawl ui printed.",
+			s.jobs[n-1].url), http.StatusConflict)
+		return
+	}
+	j, err := startJob(s.options, r.PostForm.Get("url"), readChoices(r.PostForm))
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	if s.job != nil {
-		s.job.discard()
+	if len(s.jobs) == maxJobs {
+		s.jobs[0].discard()
+		s.jobs = slices.Delete(s.jobs, 0, 1)
 	}
-	s.job = j
+	s.jobs = append(s.jobs, j)
+	w.Header().Set("Content-Type", "text/plain")
+	_, _ = io.WriteString(w, j.id) // the browser may have gone
 }
 
-func (s *Server) stop(http.ResponseWriter, *http.Request) {
-	if j := s.current(); j != nil {
+func (s *Server) stop(_ http.ResponseWriter, r *http.Request) {
+	if j := s.find(r.FormValue("crawl")); j != nil {
 		j.stop()
 	}
 }
 
 func (s *Server) result(contentType string, file func(*job) *spool) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		j := s.current()
-		if j == nil || !j.finished() || file(j).size == 0 {
+		switch j := s.find(r.FormValue("crawl")); {
+		case j == nil && r.FormValue("crawl") != "":
+			http.Error(w, notKept, http.StatusNotFound)
+		case j == nil || !j.finished() || file(j).size == 0:
 			http.Error(w, "No crawl has finished with any pages.", http.StatusNotFound)
-			return
+		default:
+			w.Header().Set("Content-Type", contentType)
+			http.ServeContent(w, r, "", time.Time{}, file(j).reader())
 		}
-		w.Header().Set("Content-Type", contentType)
-		http.ServeContent(w, r, "", time.Time{}, file(j).reader())
 	}
 }

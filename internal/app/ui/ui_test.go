@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"os"
 	"strings"
@@ -28,8 +30,15 @@ type client struct {
 	end func() // like Ctrl-C
 }
 
-func serve(t *testing.T) client {
-	s, err := Listen(Options{Config: pipecrawl.Config{Retries: new(0), MaxBody: maxBody}, New: pipecrawl.New, Explain: error.Error})
+// serve starts a server whose crawls can resolve no name.
+func serve(t *testing.T, changes ...func(*pipecrawl.Config)) client {
+	cfg := pipecrawl.Config{Retries: new(0), MaxBody: maxBody, Lookup: func(_ context.Context, host string) ([]netip.Addr, error) {
+		return nil, &net.DNSError{Err: "no such host", Name: host, IsNotFound: true}
+	}}
+	for _, change := range changes {
+		change(&cfg)
+	}
+	s, err := Listen(Options{Config: cfg, New: func(cfg pipecrawl.Config, _ bool) (*pipecrawl.Pipeline, error) { return pipecrawl.New(cfg) }})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -134,6 +143,45 @@ func TestAPageThatIsCutShortSaysSo(t *testing.T) {
 	}
 }
 
+func TestAPageWithoutLinksSaysWhy(t *testing.T) {
+	c := serve(t)
+	site := sitetest.Serve(t, sitetest.Routes{
+		"/a.pdf":   sitetest.Reply(http.StatusOK, "application/pdf", "%PDF-1.4"),
+		"/map.xml": sitetest.Reply(http.StatusOK, "application/xml", "<urlset><url><loc>{origin}/plain</loc></url></urlset>"),
+		"/app":     sitetest.HTML(`<a href="#top"></a><div id=root></div><SCRIPT src="app.js"></SCRIPT>`),
+		"/plain":   sitetest.HTML("Hello"),
+		"/linked":  sitetest.Links("/plain"),
+	})
+	for path, want := range map[string]string{
+		"/a.pdf":   "Found 0 links. This is application/pdf, not a web page. Links are read from HTML, sitemaps and feeds.",
+		"/map.xml": "Found 1 link. This is a sitemap or a feed: its entries stand for links.",
+		"/app":     `Found 1 link. The page's HTML has no links to other pages, but it has scripts, which may make them. Tick "run scripts" to see those.`,
+		"/plain":   "Found 0 links. The page has no links to other pages.",
+		"/linked":  "Found 1 link. ",
+	} {
+		c.send("POST /go", url.Values{"url": {site.URL + path}}, nil)
+		if s := c.await(ended); s.Status+" "+s.Note != want {
+			t.Errorf("%s: %s %s", path, s.Status, s.Note)
+		}
+	}
+}
+
+func TestOnlyTheLastCrawlsAreKept(t *testing.T) {
+	c, site := serve(t), sitetest.Serve(t, sitetest.Routes{"*": sitetest.HTML("")})
+	var ids []string
+	for i := range maxJobs + 1 {
+		_, id := c.crawl(fmt.Sprint(site.URL, "/", i))
+		ids = append(ids, id)
+		c.await(ended)
+	}
+	for i, want := range []string{notKept, site.URL + `/1"`} {
+		_, body := c.send("GET /crawl.ndjson", nil, func(r *http.Request) { r.URL.RawQuery += "&crawl=" + ids[i] })
+		if !strings.Contains(body, want) {
+			t.Errorf("crawl %d: %s", i, body)
+		}
+	}
+}
+
 func TestALargeCrawlIsKeptInAFile(t *testing.T) {
 	const pages = maxRows + 200
 	c, site := serve(t), sitetest.Serve(t, sitetest.Routes{"*": sitetest.Tree(pages)})
@@ -143,7 +191,7 @@ func TestALargeCrawlIsKeptInAFile(t *testing.T) {
 		t.Errorf("%d found, %d rows, %q of %s", s.Found, len(s.Rows), s.Status, s.URL)
 	}
 	for has, want := range map[int]int{-1: maxRows, 100: maxRows, pages - 3: 3, pages + 1: 0} {
-		if got := c.current().snapshot(has).Rows; fmt.Sprint(got) != fmt.Sprint(s.Rows[maxRows-want:]) {
+		if got := c.find("").snapshot(has).Rows; fmt.Sprint(got) != fmt.Sprint(s.Rows[maxRows-want:]) {
 			t.Errorf("after %d rows: got %d more, want the last %d", has, len(got), want)
 		}
 	}
@@ -170,7 +218,7 @@ func TestStopAndEndDoNotWaitForASlowPage(t *testing.T) {
 	c.crawl(site.URL)
 	c.await(func(state) bool { return len(site.Times("/slow")) == 2 })
 	c.end()
-	if left, _ := os.ReadDir(temp); len(left) > 0 || !c.current().finished() {
+	if left, _ := os.ReadDir(temp); len(left) > 0 || !c.find("").finished() {
 		t.Errorf("the crawl is still running, or has left %v", left)
 	}
 }
