@@ -102,6 +102,10 @@ type Config struct {
 	// Logger gets a debug line for each request; default none.
 	Logger *slog.Logger
 
+	// WrapTransport puts a transport of yours around the crawler's own, to log, sign
+	// or cache requests. The address guard, the proxy and the limits on connections
+	// stay. Pass each request on with its context.
+	WrapTransport func(http.RoundTripper) http.RoundTripper
 	// Transport makes the requests, in place of the crawler's own connections.
 	// Proxy, TLS, Lookup and Dial then do nothing, and the address guard can
 	// judge only hosts that are IP addresses or localhost.

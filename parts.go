@@ -37,7 +37,7 @@ func (p *Pipeline) assemble() error {
 	client := transport.New(transport.Options{
 		UserAgent: c.UserAgent, Header: c.Header, Jar: c.Jar, Proxy: c.Proxy, TLS: c.TLS, Timeout: c.Timeout,
 		PerHost: c.PerHost, Concurrency: c.Concurrency, Folders: c.Folders, Base: c.Transport, Lookup: c.Lookup, Dial: c.Dial,
-		LoggedIn: c.loggedIn(), FollowActions: c.FollowActions,
+		LoggedIn: c.loggedIn(), FollowActions: c.FollowActions, Wrap: c.WrapTransport,
 	})
 	token := stage.Token(c.UserAgent)
 	p.parts = parts{

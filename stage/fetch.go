@@ -121,7 +121,7 @@ type clock struct {
 
 func startClock(ctx context.Context, timeout time.Duration) *clock {
 	c := &clock{start: time.Now(), timeout: timeout}
-	c.ctx, c.cancel = context.WithCancelCause(ctx)
+	c.ctx, c.cancel = context.WithCancelCause(transport.WithClock(ctx, c))
 	c.timer = time.AfterFunc(timeout, func() { c.cancel(errTimeout) })
 	return c
 }
@@ -135,6 +135,9 @@ func (c *clock) pause(wait func() error) error {
 	c.timer.Reset(c.timeout - used)
 	return err
 }
+
+// Pause implements [transport.Clock].
+func (c *clock) Pause(wait func() error) error { return c.pause(wait) }
 
 // hurry leaves the exchange no more than d.
 func (c *clock) hurry(d time.Duration) { c.timer.Reset(min(d, c.timeout-time.Since(c.start))) }

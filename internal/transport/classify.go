@@ -21,6 +21,11 @@ type failure struct {
 
 func (f *failure) Error() string { return f.message }
 
+var (
+	errNotHTTP        = &failure{kind: "protocol", message: "the response is not valid HTTP"}
+	errHeaderTooLarge = &failure{kind: "too_large", message: "the response's header is over 1 MiB"}
+)
+
 // Classify names a failure of Do or of reading a body. The message is one
 // short line that holds no secret, and retry says whether another try may help.
 // The kind is one of:
@@ -80,7 +85,7 @@ func classify(err error) failure {
 	case op == "dial":
 		return failure{"connect", rootCause(err).Error(), true}
 	case mentions(err, "response headers exceeded", "header list larger", "informational responses too large"):
-		return failure{"too_large", "the response's header is over 1 MiB", false}
+		return *errHeaderTooLarge
 	case op == "remote error" || op == "local error" || mentions(err, "tls: "):
 		return failure{"tls", strings.TrimPrefix(rootCause(err).Error(), "tls: "), mentions(err, "internal error", "bad record MAC")}
 	case mentions(err, "invalid header field name \"", "invalid header field value for"):
@@ -88,7 +93,7 @@ func classify(err error) failure {
 	case mentions(err, "malformed", "Content-Length", "transfer encoding", "chunk length", "chunked", "header line too long",
 		"readLoopPeekFailLocked: %!w"): // the server spoke first
 		// The error may quote the server's line, a Set-Cookie for one.
-		return failure{"protocol", "the response is not valid HTTP", false}
+		return *errNotHTTP
 	case mentions(err, "stream error"):
 		return failure{"reset", "the server reset the stream", true}
 	case op == "read" || op == "write" || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.ErrClosedPipe) ||

@@ -79,8 +79,8 @@ func TestClassify(t *testing.T) {
 		"large header":      {h1 + "/header", "too_large", false},
 		"h2 large header":   {h2 + "/header", "too_large", false},
 		"not HTTP":          {reply("SSH-2.0 timed out\r\n") + "/", "protocol", false},
-		"bad header":        {reply(ok+"Set-Cookie s3cret\r\n\r\n") + "/", "protocol", false},
-		"bad length":        {reply(ok+"Content-Length: x\r\n\r\n") + "/", "protocol", false},
+		"bad status":        {reply("HTTP/1.1 s3cret\r\n\r\n") + "/", "protocol", false},
+		"bad length":        {reply(ok+"Content-Length: 1, 2\r\n\r\n") + "/", "protocol", false},
 		"bad chunk":         {reply(ok+"Transfer-Encoding: chunked\r\n\r\nzz\r\n") + "/", "protocol", false},
 		"other scheme":      {"ftp://a.test/", "protocol", false},
 	} {

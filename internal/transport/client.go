@@ -42,13 +42,16 @@ type Options struct {
 	TLS *tls.Config
 	// Timeout bounds the making of a connection: lookup, dial and handshakes.
 	Timeout time.Duration
-	// PerHost and Concurrency size the pool of idle connections.
+	// PerHost and Concurrency size the pool of idle connections. PerHost also
+	// lifts the limit on the requests at once to one address, if it is higher.
 	PerHost, Concurrency int
 	// Folders maps a base URL, which ends in "/", to the files served under it.
 	Folders map[string]fs.FS
 	// Base replaces the Client's own connections. Headers, cookies and folders
 	// still apply, but only the text of a host is judged: a name is Public.
 	Base http.RoundTripper
+	// Wrap puts a transport of the user's around the Client's connections, or around Base.
+	Wrap func(http.RoundTripper) http.RoundTripper
 	// Lookup replaces the system's resolver.
 	Lookup func(ctx context.Context, host string) ([]netip.Addr, error)
 	// Dial replaces net.Dialer. It is always given an IP address and a port,
@@ -76,6 +79,7 @@ type Client struct {
 	jar      jar
 	folders  folders
 	base     http.RoundTripper
+	wrapped  http.RoundTripper
 	dialer   *dialer
 	pool     *pool
 
@@ -105,7 +109,10 @@ func New(o Options) *Client {
 	if o.Jar == nil {
 		c.jar.CookieJar, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // never fails
 	}
-	c.pool = newPool(c.dialer.connect, cmp.Or(o.Concurrency, 64), cmp.Or(o.PerHost, 4))
+	c.pool = newPool(c.dialer, cmp.Or(o.Concurrency, 64), cmp.Or(o.PerHost, 4))
+	if o.Wrap != nil {
+		c.wrapped = o.Wrap(roundTripFunc(c.sendInner))
+	}
 	return c
 }
 
@@ -142,6 +149,8 @@ func (c *Client) Do(ctx context.Context, r Request) (resp *http.Response, from u
 
 	if resp, err = c.folders.answer(req, origin, r.Reach); resp != nil || err != nil {
 		from = urlx.Folder
+	} else if c.keepPath(req); c.wrapped != nil {
+		resp, from, err = c.sendWrapped(req, origin, r.Reach)
 	} else {
 		resp, from, err = c.send(req, origin, r.Reach)
 	}
@@ -177,7 +186,6 @@ func (c *Client) Close() {
 }
 
 func (c *Client) send(req *http.Request, origin string, reach urlx.Zone) (*http.Response, urlx.Zone, error) {
-	c.keepPath(req)
 	if c.base == nil {
 		return c.pool.roundTrip(req, origin, reach)
 	}
@@ -185,10 +193,7 @@ func (c *Client) send(req *http.Request, origin string, reach urlx.Zone) (*http.
 	if zone&reach == 0 {
 		return nil, 0, refusal(req.URL.Hostname(), zone)
 	}
-	resp, err := c.base.RoundTrip(req)
-	if err == nil && resp.Body == nil {
-		resp.Body = http.NoBody // http.Client allows a RoundTripper this
-	}
+	resp, err := roundTrip(c.base, req)
 	return resp, zone, err
 }
 

@@ -18,12 +18,16 @@ import (
 func (c *Client) Trust(seed, user, password string) {
 	var auth string
 	if user != "" || password != "" {
-		auth = "Basic " + base64.StdEncoding.EncodeToString([]byte(user+":"+password))
+		auth = basicAuth(user, password)
 		c.loggedIn.Store(true)
 	}
 	if auth != "" || len(c.header) > 0 {
 		c.trusted.add(urlx.Origin(seed), auth)
 	}
+}
+
+func basicAuth(user, password string) string {
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte(user+":"+password))
 }
 
 // Secret reports whether a request header of this name may hold a secret.

@@ -186,9 +186,5 @@ func (c countedConn) Close() error {
 	return c.Conn.Close()
 }
 
-type roundTripFunc func(*http.Request) (*http.Response, error)
-
-func (f roundTripFunc) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
-
 // alwaysOK is a Base that answers 200 to everything.
 var alwaysOK = roundTripFunc(func(*http.Request) (*http.Response, error) { return &http.Response{StatusCode: http.StatusOK}, nil })

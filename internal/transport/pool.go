@@ -3,9 +3,9 @@ package transport
 import (
 	"container/list"
 	"context"
+	"crypto/tls"
 	"io"
 	"net/http"
-	"net/url"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -21,7 +21,8 @@ const maxIdleTime = time.Minute
 // choose a connection by its address, puts no bound on idle HTTP/2 connections
 // and lets a dial outlive its request.
 type pool struct {
-	connect connectFunc
+	dialer  *dialer
+	slots   slots
 	maxIdle int
 	closed  atomic.Bool
 
@@ -30,62 +31,107 @@ type pool struct {
 	idle     list.List          // those without users, longest idle first
 }
 
-// A connectFunc opens a connection for u and reports the zones it may lead to.
-type connectFunc func(ctx context.Context, u *url.URL, reach urlx.Zone) (*http.ClientConn, urlx.Zone, error)
-
 type conn struct {
 	*http.ClientConn
-	origin string
-	zones  urlx.Zone // one zone, unless a proxy chooses among several addresses
+	origin, address string
+	zones           urlx.Zone            // one zone, unless a proxy chooses among several addresses
+	tls             *tls.ConnectionState // nil for http
+	tidy            *tidyConn            // nil for HTTP/2
 
 	// The pool's lock guards these.
-	proven    bool // it has answered, so an HTTP/2 server's stream limit is known
+	reusable  bool // it has answered, so an HTTP/2 server's stream limit is known, and has not failed since
 	users     int
 	idleSince time.Time
 	idleEntry *list.Element
 }
 
-func newPool(connect connectFunc, concurrency, perHost int) *pool {
+func newPool(d *dialer, concurrency, perHost int) *pool {
 	return &pool{
-		connect:  connect,
+		dialer:   d,
+		slots:    slots{limit: int64(max(perAddress, perHost)), byAddress: map[string]*turnstile{}},
 		maxIdle:  max(64, concurrency, min(concurrency*perHost, 512)),
 		byOrigin: map[string][]*conn{},
 	}
 }
 
-// roundTrip sends req on a connection within reach. A server may close a
-// connection just as it is reused, so a GET or HEAD that meets that is sent
-// once more: it is no failure of the URL.
+// roundTrip sends req on a connection within reach, when its server has a slot.
 func (p *pool) roundTrip(req *http.Request, origin string, reach urlx.Zone) (*http.Response, urlx.Zone, error) {
+	plan := sync.OnceValues(func() (*route, error) { return p.dialer.plan(req.Context(), req.URL, reach) })
+	address, known := p.addressOf(origin)
+	if !known {
+		r, err := plan()
+		if err != nil {
+			return nil, 0, err
+		}
+		address = r.address()
+	}
+	free, err := p.slots.take(req.Context(), address)
+	if err != nil {
+		return nil, 0, err
+	}
+	resp, c, err := p.exchange(req, origin, reach, plan)
+	if err != nil {
+		free()
+		return nil, 0, err
+	}
+	resp.Body, resp.TLS = &pooledBody{ReadCloser: resp.Body, ctx: req.Context(), pool: p, conn: c, free: free}, c.tls
+	return resp, leastTrusted(c.zones), nil
+}
+
+// exchange returns a response and its connection. Where the fault is the
+// connection's and not the URL's, a GET or HEAD is sent again on a new one: the
+// server had just closed it, wants HTTP/1.1, or answers 421.
+func (p *pool) exchange(req *http.Request, origin string, reach urlx.Zone, plan func() (*route, error)) (*http.Response, *conn, error) {
 	replayable := req.Body == nil && (req.Method == http.MethodGet || req.Method == http.MethodHead)
+	const maxTries = 3
 	c := p.reuse(origin, reach)
-	for {
+	for tries := 1; ; c, tries = nil, tries+1 {
 		fresh := c == nil
 		if fresh {
 			var err error
-			if c, err = p.open(req, origin, reach); err != nil {
-				return nil, 0, err
+			if c, err = p.open(req.Context(), origin, plan); err != nil {
+				return nil, nil, err
 			}
+		}
+		if c.tidy != nil {
+			c.tidy.bodiless.Store(req.Method == http.MethodHead)
 		}
 		resp, err := c.RoundTrip(req)
-		if err == nil {
-			if fresh {
-				p.mu.Lock()
-				c.proven = true
-				p.mu.Unlock()
-			}
-			resp.Body = &pooledBody{ReadCloser: resp.Body, ctx: req.Context(), pool: p, conn: c}
-			return resp, c.zones & -c.zones, nil // of several zones, the least trusted
+		// An HTTP/2 connection may answer pings and no requests, so any failure retires it.
+		works := err == nil && resp.StatusCode != http.StatusMisdirectedRequest
+		if fresh || !works {
+			p.mu.Lock()
+			c.reusable = works
+			p.mu.Unlock()
 		}
-		p.release(c)
-		if req.Context().Err() != nil {
-			return nil, 0, context.Cause(req.Context())
+		if works || err == nil && (tries > 1 || !replayable) {
+			return resp, c, nil
 		}
-		if fresh || !replayable || !stale(err) {
-			return nil, 0, err
+		again := true
+		switch {
+		case err == nil:
+			_ = resp.Body.Close()
+		case req.Context().Err() != nil:
+			err, again = context.Cause(req.Context()), false
+		case mentions(err, "HTTP_1_1_REQUIRED"):
+			p.dialer.avoidHTTP2(req.URL)
+		default:
+			again = !fresh && stale(err)
 		}
-		c = nil
+		if p.release(c); !again || !replayable || tries == maxTries {
+			return nil, nil, err
+		}
 	}
+}
+
+// addressOf returns the address of an origin that has a connection, which spares a lookup.
+func (p *pool) addressOf(origin string) (address string, known bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if conns := p.byOrigin[origin]; len(conns) > 0 {
+		return conns[0].address, true
+	}
+	return "", false
 }
 
 // reuse reserves an open connection, or returns nil.
@@ -100,7 +146,7 @@ func (p *pool) reuse(origin string, reach urlx.Zone) *conn {
 			continue
 		}
 		expired := c.users == 0 && time.Since(c.idleSince) > maxIdleTime
-		if c.proven && !expired && c.Available() > 0 && c.Reserve() == nil {
+		if c.reusable && !expired && c.Available() > 0 && c.Reserve() == nil {
 			found = c
 			break
 		}
@@ -118,12 +164,16 @@ func (p *pool) reuse(origin string, reach urlx.Zone) *conn {
 	return found
 }
 
-func (p *pool) open(req *http.Request, origin string, reach urlx.Zone) (*conn, error) {
-	cc, zones, err := p.connect(req.Context(), req.URL, reach)
+func (p *pool) open(ctx context.Context, origin string, plan func() (*route, error)) (*conn, error) {
+	r, err := plan()
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{ClientConn: cc, origin: origin, zones: zones, users: 1}
+	c, err := p.dialer.connect(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	c.origin, c.users = origin, 1
 	p.mu.Lock()
 	closed := p.closed.Load()
 	if !closed {
@@ -145,7 +195,7 @@ func (p *pool) release(c *conn) {
 	c.users--
 	switch {
 	case c.users > 0 || p.closed.Load():
-	case !c.proven || c.Err() != nil:
+	case !c.reusable || c.Err() != nil:
 		spent = c
 	default:
 		c.idleSince, c.idleEntry = time.Now(), p.idle.PushBack(c)
@@ -197,12 +247,13 @@ func closeAll(conns []*conn) {
 	}
 }
 
-// A pooledBody releases its connection when it is closed.
+// A pooledBody releases its connection and its slot when it is closed.
 type pooledBody struct {
 	io.ReadCloser
 	ctx  context.Context
 	pool *pool
 	conn *conn
+	free func() // its slot
 	once sync.Once
 }
 
@@ -222,6 +273,9 @@ func (b *pooledBody) Read(p []byte) (int, error) {
 
 func (b *pooledBody) Close() error {
 	err := b.ReadCloser.Close()
-	b.once.Do(func() { b.pool.release(b.conn) })
+	b.once.Do(func() {
+		b.pool.release(b.conn)
+		b.free()
+	})
 	return err
 }

@@ -1,10 +1,11 @@
 package transport
 
 import (
+	"bufio"
 	"cmp"
 	"context"
-	"crypto/tls"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
+	"golang.org/x/net/proxy"
 
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
@@ -35,25 +37,24 @@ func proxyFunc(explicit *url.URL) func(*url.URL) (*url.URL, error) {
 
 // forwards reports whether an HTTP proxy serves u.
 func (d *dialer) forwards(u *url.URL) bool {
-	proxy, _ := d.proxyFor(u) // chooseProxy reports the error
-	return proxy != nil && (proxy.Scheme == "http" || proxy.Scheme == "https")
+	via, _ := d.proxyFor(u) // plan reports the error
+	return speaksHTTP(via)
 }
 
-// chooseProxy sets the route's proxy, if u has one, and judges the target. The
-// proxy may pick any of the target's addresses, so all must be within reach.
-func (d *dialer) chooseProxy(ctx context.Context, u *url.URL, r *route) (err error) {
-	if r.proxy, err = d.proxyFor(u); err != nil {
-		return &failure{kind: "proxy", message: err.Error()}
-	}
-	if r.proxy == nil {
-		return nil
-	}
+func speaksHTTP(u *url.URL) bool {
+	return u != nil && (u.Scheme == "http" || u.Scheme == "https")
+}
+
+// judgeProxied judges the target of a route through a proxy. The proxy may pick
+// any of the target's addresses, so all must be within reach.
+func (d *dialer) judgeProxied(ctx context.Context, r *route) error {
+	u := r.target
 	switch r.proxy.Scheme {
 	case "http", "https", "socks5":
 		ctx, cancel := context.WithTimeout(ctx, min(proxiedLookupTime, d.timeout/2))
 		defer cancel()
-		ips, _ := d.resolver.resolve(ctx, u.Hostname()) // the proxy may know names that we do not
-		for _, ip := range ips {
+		r.ips, _ = d.resolver.resolve(ctx, u.Hostname()) // the proxy may know names that we do not
+		for _, ip := range r.ips {
 			r.zones |= urlx.ZoneOf(ip)
 		}
 	case "socks5h": // asks that no name be looked up here
@@ -67,35 +68,75 @@ func (d *dialer) chooseProxy(ctx context.Context, u *url.URL, r *route) (err err
 	return nil
 }
 
-// routeProxy is http.Transport's proxy hook. It presents an https proxy as a
-// plain one and leaves its TLS to dialProxy, because http.Transport would offer
-// the proxy HTTP/2 and then send it an HTTP/1 CONNECT.
-func routeProxy(req *http.Request) (*url.URL, error) {
-	proxy := routeOf(req.Context()).proxy
-	if proxy != nil && proxy.Scheme == "https" {
-		host := net.JoinHostPort(proxy.Hostname(), cmp.Or(proxy.Port(), "443"))
-		return &url.URL{Scheme: "http", User: proxy.User, Host: host}, nil
+// dialProxied returns a connection through the route's proxy. For http through
+// an HTTP proxy, that is the connection to the proxy itself.
+func (d *dialer) dialProxied(ctx context.Context, r *route) (net.Conn, error) {
+	c, err := d.dialProxy(ctx, r.proxy)
+	if err != nil {
+		return nil, &net.OpError{Op: "proxyconnect", Net: "tcp", Err: err}
 	}
-	return proxy, nil
-}
-
-// dialProxy connects to a proxy, which the user chose and so may be anywhere.
-func (d *dialer) dialProxy(ctx context.Context, proxy *url.URL, addr string) (net.Conn, error) {
-	c, _, err := d.dialHost(ctx, addr, urlx.Anywhere)
-	if err != nil || proxy.Scheme != "https" {
-		return c, err
+	defer context.AfterFunc(ctx, func() { _ = c.Close() })()
+	target := net.JoinHostPort(r.target.Hostname(), portOf(r.target))
+	switch {
+	case !speaksHTTP(r.proxy):
+		err = socksTunnel(ctx, c, r.proxy.User, target)
+	case r.target.Scheme == "https":
+		err = httpTunnel(c, r.proxy.User, target)
 	}
-	config := d.tls.Clone()
-	config.ServerName, config.NextProtos = proxy.Hostname(), nil
-	secure := tls.Client(c, config)
-	if err := secure.HandshakeContext(ctx); err != nil {
+	if err != nil {
 		_ = c.Close()
 		return nil, err
 	}
-	return secure, nil
+	return c, nil
 }
 
-func checkTunnel(_ context.Context, _ *url.URL, _ *http.Request, resp *http.Response) error {
+// dialProxy connects to a proxy, which the user chose and so may be anywhere.
+func (d *dialer) dialProxy(ctx context.Context, u *url.URL) (net.Conn, error) {
+	ips, err := d.lookUp(ctx, u.Hostname(), urlx.Anywhere)
+	if err != nil {
+		return nil, err
+	}
+	c, _, err := d.race(ctx, ips, portOf(u))
+	if err != nil || u.Scheme != "https" {
+		return c, err
+	}
+	config := d.tls.Clone()
+	config.ServerName, config.NextProtos = u.Hostname(), nil
+	return handshake(ctx, c, config)
+}
+
+// dialed is a proxy.Dialer that has its connection already.
+type dialed struct{ conn net.Conn }
+
+func (d dialed) Dial(_, _ string) (net.Conn, error) { return d.conn, nil }
+
+func socksTunnel(ctx context.Context, c net.Conn, user *url.Userinfo, target string) error {
+	var auth *proxy.Auth
+	if user != nil {
+		auth = &proxy.Auth{User: user.Username()}
+		auth.Password, _ = user.Password()
+	}
+	socks, err := proxy.SOCKS5("tcp", c.RemoteAddr().String(), auth, dialed{c})
+	if err == nil {
+		_, err = socks.(proxy.ContextDialer).DialContext(ctx, "tcp", target)
+	}
+	return err
+}
+
+func httpTunnel(c net.Conn, user *url.Userinfo, target string) error {
+	req := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: target}, Host: target, Header: http.Header{}}
+	if user != nil {
+		password, _ := user.Password()
+		req.Header.Set("Proxy-Authorization", basicAuth(user.Username(), password))
+	}
+	if err := req.Write(c); err != nil {
+		return err
+	}
+	// The buffer takes nothing of the tunnel's: in TLS the client speaks first.
+	resp, err := http.ReadResponse(bufio.NewReader(io.LimitReader(c, maxHeaderBytes)), req) //nolint:bodyclose // it is the tunnel
+	if err != nil {
+		return err
+	}
 	code := resp.StatusCode
 	if code == http.StatusOK {
 		return nil
