@@ -1,7 +1,6 @@
 package stage
 
 import (
-	"bytes"
 	"fmt"
 	"net/http"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"golang.org/x/text/encoding"
 
 	"github.com/pipecrawl/pipecrawl/internal/format/htmlscan"
+	"github.com/pipecrawl/pipecrawl/internal/format/htmltree"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
@@ -50,7 +50,6 @@ type Page struct {
 	text       []byte            // the body as UTF-8
 	charset    encoding.Encoding // nil for UTF-8
 	dom        *html.Node
-	domErr     error
 	line       []byte // the encoded record
 	downloaded int64
 	sitemap    bool
@@ -95,7 +94,7 @@ func (p *Page) Body() []byte {
 // for fetch calls it, and sets Status and ContentType.
 func (p *Page) SetBody(body []byte) {
 	p.body.data, p.body.shared = body, true
-	p.text, p.charset, p.dom, p.domErr = nil, nil, nil, nil
+	p.text, p.charset, p.dom = nil, nil, nil
 }
 
 // SetUTF8 is like [Page.SetBody], for a body that is UTF-8 whatever the header
@@ -133,12 +132,13 @@ func (p *Page) decoded() []byte {
 
 // DOM returns the body as golang.org/x/net/html parses it, with scripts off. It
 // parses whatever the body is, or an empty one if the page has none, so ask
-// [Page.IsHTML] first. All stages share one parse, and must not change the tree.
+// [Page.IsHTML] first. The stages that call it share one tree, which they may keep
+// and must not change. The error is always nil.
 func (p *Page) DOM() (*html.Node, error) {
-	if p.dom == nil && p.domErr == nil {
-		p.dom, p.domErr = html.ParseWithOptions(bytes.NewReader(p.decoded()), html.ParseOptionEnableScripting(false))
+	if p.dom == nil {
+		p.dom = htmltree.Parse(p.decoded())
 	}
-	return p.dom, p.domErr
+	return p.dom, nil
 }
 
 // Attach puts a value in Attachments.

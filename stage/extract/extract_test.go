@@ -198,14 +198,7 @@ func TestPagesWithoutContent(t *testing.T) {
 }
 
 func TestFailedFields(t *testing.T) {
-	p := run(t, newPage("text/html", "<a href=x></a>"+strings.Repeat("<div>", 600)), domStages(t)...)
-	for _, field := range []string{"fields.v", "meta", "text", "markdown"} {
-		if p.Failed[field] == "" || len(p.Links) != 1 {
-			t.Errorf("%s: failed is %v, with %d links", field, p.Failed, len(p.Links))
-		}
-	}
-
-	p = run(t, newPage("text/html", `<base href="/`+strings.Repeat("x", 8000)+`/">`+strings.Repeat("<a href=y></a>", 9000)), newSelect(t, "v=a@href", "w=p"))
+	p := run(t, newPage("text/html", `<base href="/`+strings.Repeat("x", 8000)+`/">`+strings.Repeat("<a href=y></a>", 9000)), newSelect(t, "v=a@href", "w=p"))
 	if !strings.Contains(p.Failed["fields.v"], "64 MiB") || len(p.Fields) != 1 {
 		t.Errorf("failed is %v, with %d fields", p.Failed, len(p.Fields))
 	}

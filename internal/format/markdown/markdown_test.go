@@ -64,8 +64,7 @@ func TestConvert(t *testing.T) {
 
 func TestFailures(t *testing.T) {
 	for name, c := range map[string]struct{ html, want string }{
-		"too deep":    {strings.Repeat("<div>", 600), "512"},
-		"indentation": {strings.Repeat("<blockquote>", 500) + "<pre>" + strings.Repeat("a\n", 100_000), "64 MiB"},
+		"indentation": {strings.Repeat("<blockquote>", 490) + "<pre>" + strings.Repeat("a\n", 100_000), "64 MiB"},
 		"one link":    {`<a href="` + strings.Repeat("x", 8000) + `">` + strings.Repeat("a<br>", 10_000), "64 MiB"},
 		"spans":       {"<table>" + strings.Repeat("<tr><td colspan=1000 rowspan=1000>", 200), "64 MiB"},
 	} {
