@@ -38,24 +38,17 @@ func newRule(rec record) *rule {
 	return &rule{allow: rec.key == "allow", line: rec.line, written: written, pattern: pattern}
 }
 
-// mayMatch reports whether the rule's literal text is in target, in order. It
-// spares compiling and running a regular expression for a rule that must fail.
-func (r *rule) mayMatch(target string) bool {
-	body, anchored := strings.CutSuffix(r.pattern, "$")
-	prefix, tail, wild := strings.Cut(body, "*")
-	rest, ok := strings.CutPrefix(target, prefix)
-	if !ok || !wild {
-		return ok
-	}
-	if anchored && !strings.HasSuffix(rest, body[strings.LastIndexByte(body, '*')+1:]) {
+// matches asks the library, unless target lacks the text before the first wildcard.
+func (r *rule) matches(target string) bool {
+	if prefix, _, _ := strings.Cut(strings.TrimSuffix(r.pattern, "$"), "*"); !strings.HasPrefix(target, prefix) {
 		return false
 	}
-	for piece := range strings.SplitSeq(tail, "*") {
-		if _, rest, ok = strings.Cut(rest, piece); !ok {
-			return false
-		}
+	g := r.compiled.Load()
+	if g == nil {
+		g = r.compile()
+		r.compiled.Store(g)
 	}
-	return true
+	return !g.Test(sentinel + target)
 }
 
 // compile returns a group that refuses just the targets that the rule matches.
@@ -71,12 +64,12 @@ func (r *rule) compile() *robotstxt.Group {
 	return data.FindGroup("*")
 }
 
-// compiledSize estimates the bytes that the result of compile holds.
-func (r *rule) compiledSize() int {
+// size estimates the bytes that the rule holds once it is compiled.
+func (r *rule) size() int {
 	if strings.ContainsAny(r.pattern, "*$") {
-		return 1500 + 100*len(r.pattern)
+		return 1700 + 100*len(r.pattern)
 	}
-	return 150 + len(r.pattern)
+	return 300 + len(r.written) + 2*len(r.pattern)
 }
 
 // verdict returns the answer for a target that the rule decides.

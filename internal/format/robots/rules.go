@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 )
 
@@ -12,9 +11,7 @@ const (
 	// gramSize is the length of the piece of text under which a rule is filed.
 	gramSize = 4
 	// fewRules is how many rules are quicker to try in turn than to look up.
-	fewRules = 32
-	// maxCompiled bounds the bytes of compiled rules that one Rules keeps.
-	maxCompiled = 1 << 20
+	fewRules = 8
 )
 
 // Rules is what one robots.txt says to one agent. It is safe for concurrent
@@ -23,11 +20,12 @@ type Rules struct {
 	Delay    time.Duration // the group's longest Crawl-delay, at most 24 hours
 	Sitemaps []string      // as written
 
+	// The index only picks the rules to ask about. Without it each URL would
+	// run a regular expression for every rule that begins with "/*".
 	rules   []*rule            // in order of precedence
 	filed   map[string][]int32 // positions in rules, by a gram that a match must hold
 	unfiled []int32            // positions of the other rules
 	size    int
-	spent   atomic.Int64 // of maxCompiled
 }
 
 // A Verdict says whether a URL may be fetched, and why.
@@ -51,17 +49,15 @@ func newRules(g group, sitemaps []string) *Rules {
 	if len(r.rules) > fewRules {
 		r.filed = make(map[string][]int32)
 	}
-	compiled := 0
 	for i, rule := range r.rules {
 		if gram := r.rarestGram(rule); gram != "" {
 			r.filed[gram] = append(r.filed[gram], int32(i))
 		} else {
 			r.unfiled = append(r.unfiled, int32(i))
 		}
-		r.size += 80 + len(rule.written) + len(rule.pattern)
-		compiled += rule.compiledSize()
+		r.size += rule.size()
 	}
-	r.size += 70*len(r.filed) + min(compiled, maxCompiled)
+	r.size += 70 * len(r.filed)
 	for _, s := range sitemaps {
 		r.size += 24 + len(s)
 	}
@@ -115,25 +111,11 @@ func (r *Rules) firstMatch(positions []int32, target string, best int) int {
 		if int(i) >= best {
 			break
 		}
-		if r.matches(r.rules[i], target) {
+		if r.rules[i].matches(target) {
 			return int(i)
 		}
 	}
 	return best
-}
-
-func (r *Rules) matches(rule *rule, target string) bool {
-	if !rule.mayMatch(target) {
-		return false
-	}
-	g := rule.compiled.Load()
-	if g == nil {
-		g = rule.compile()
-		if r.spent.Add(int64(rule.compiledSize())) <= maxCompiled {
-			rule.compiled.Store(g)
-		}
-	}
-	return !g.Test(sentinel + target)
 }
 
 // Size estimates the most bytes that r will hold. It never changes.
