@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding"
@@ -42,13 +43,12 @@ func Decode(body []byte, contentType string) (text []byte, query encoding.Encodi
 }
 
 func encodingOf(body []byte, contentType string) (encoding.Encoding, string) {
-	// DetermineEncoding allocates a tokenizer unless a BOM or the header tells it.
-	if len(body) > 0 && body[0] >= utf8.RuneSelf || strings.Contains(contentType, ";") {
-		if enc, name, certain := charset.DetermineEncoding(body[:min(len(body), len(bom))], contentType); certain {
-			return enc, name
-		}
-	}
-	if mediaType, _, _ := strings.Cut(contentType, ";"); strings.HasSuffix(strings.ToLower(strings.TrimSpace(mediaType)), "xml") {
+	enc, name, certain := charset.DetermineEncoding(body, contentType)
+	mediaType, _, _ := strings.Cut(contentType, ";")
+	switch {
+	case certain:
+		return enc, name
+	case strings.HasSuffix(strings.ToLower(strings.TrimSpace(mediaType)), "xml"):
 		if m := xmlProlog.FindSubmatch(body); m != nil {
 			// A prolog that reads as ASCII is not UTF-16, whatever it says.
 			if enc, name := charset.Lookup(string(m[1])); enc != nil && !strings.HasPrefix(name, "utf-16") {
@@ -56,44 +56,21 @@ func encodingOf(body []byte, contentType string) (encoding.Encoding, string) {
 			}
 		}
 		return encoding.Nop, "utf-8"
-	}
-	if enc, name := declared(body[:min(len(body), 1024)]); enc != nil {
+	case !isDefault(enc):
 		return enc, name
-	}
-	if utf8.Valid(body) {
+	case utf8.Valid(body):
 		return encoding.Nop, "utf-8"
 	}
-	if enc, name := declared(body); enc != nil {
-		return enc, name
+	// DetermineEncoding stops at 1024 bytes, and browsers obey a later meta element too.
+	for z := html.NewTokenizer(bytes.NewReader(body)); z.Next() != html.ErrorToken; {
+		if t := z.Token(); t.DataAtom == atom.Meta {
+			if enc, name, _ := charset.DetermineEncoding([]byte(t.String()), ""); !isDefault(enc) {
+				return enc, name
+			}
+		}
 	}
-	_, name, _ := charset.DetermineEncoding(body, "")
 	return charset.Lookup(name)
 }
 
-// declared returns the first encoding that a meta element names, or nil. It
-// shows DetermineEncoding one tag at a time, because that stops at 1024 bytes
-// and allocates for every tag on its way.
-func declared(b []byte) (encoding.Encoding, string) {
-	t := tag{attrs: make([]attr, 0, 8)}
-	for i := skim(b, 0); i+1 < len(b); i = skim(b, i) {
-		switch start := i; {
-		case hasPrefix(b[i:], "<!--"):
-			i = commentEnd(b, i)
-		case is(b[i+1], letter):
-			i, _ = t.read(b, i+1)
-			if t.atom == atom.Meta && (t.has("charset") || t.says("http-equiv", "content-type")) {
-				if t.says("charset", "utf-8") || !t.has("charset") && t.says("content", "text/html; charset=utf-8") {
-					return encoding.Nop, "utf-8" // as nearly every page says
-				}
-				// The bare charmap is the default, never a declaration.
-				if enc, name, _ := charset.DetermineEncoding(b[start:i], ""); enc != charmap.Windows1252 {
-					return enc, name
-				}
-			}
-			i = rawTextEnd(b, i, t.atom)
-		default:
-			i++
-		}
-	}
-	return nil, ""
-}
+// isDefault reports whether DetermineEncoding found nothing: it wraps an encoding that is declared.
+func isDefault(enc encoding.Encoding) bool { return enc == charmap.Windows1252 }
