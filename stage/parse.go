@@ -80,7 +80,7 @@ func (s Parse) parseHTML(p *Page) error {
 }
 
 func parseSitemap(p *Page) error {
-	for entry, err := range sitemap.Read(bytes.NewReader(p.body.data)) {
+	for entry, err := range sitemap.Read(bytes.NewReader(p.body.data), p.URL) {
 		if errors.Is(err, sitemap.ErrTooLarge) {
 			return &Error{Kind: KindTooLarge, Message: err.Error(), cause: err}
 		} else if err != nil {

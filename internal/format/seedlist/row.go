@@ -13,18 +13,18 @@ var (
 	errSeveral = errors.New(`has several URLs; put one on each line, or name their column "url" in a header`)
 	errSpace   = errors.New(`has a space; write it as %20 in a URL, or start a comment with " #"`)
 	errProse   = errors.New("has more than a URL; put the URL alone on its line, or in a cell of its own")
-	errUnclear = errors.New("does not show where its URL ends; put quotes around the URL")
+	errUnclear = errors.New(`does not show where its URL ends; put quotes around the URL, or give the list a header such as "url,title"`)
 )
 
 // bullet is the mark of an item in a list that was written as prose.
 var bullet = regexp.MustCompile(`^(?:[-*•]|\d+[.)]) +`)
 
+// separatorInPassword matches http://me:p,w@a.test, which may as well be two cells.
+var separatorInPassword = regexp.MustCompile(`^(?:\w+://)?[^/\s,;"]*:[^/\s@]*[,;][^/\s]*@`)
+
 // find returns the URL in a row that no header describes.
 func find(row string) (string, error) {
 	row = strings.TrimFunc(row, isBlank)
-	if !strings.ContainsFunc(row, func(c rune) bool { return c <= ' ' || c == ',' || c == ';' || c > '~' }) && isURL(row) {
-		return row, nil
-	}
 	row = row[len(bullet.FindString(row)):]
 	cell, err := pick(uncomment(row))
 	if errors.Is(err, errNoURL) {
@@ -39,50 +39,32 @@ func pick(row string) (string, error) {
 	if inner, ok := unquote(row); ok && isURL(inner) {
 		return inner, nil
 	}
-	first := row
-	if i := strings.IndexAny(row, ",;"); i >= 0 && !inPassword(row, i) {
-		if first = row[:i]; !strings.ContainsAny(afterScheme(first), "/?#") {
-			return pickCell(row) // no host holds a separator
-		}
+	first, _, _ := strings.Cut(strings.ReplaceAll(row, ";", ","), ",")
+	switch {
+	case strings.Contains(row, "\t"):
+	case separatorInPassword.MatchString(row):
+		return "", errUnclear
+	case isURL(first) && (first == row || strings.ContainsAny(afterScheme(first), "/?#")): // no host holds a separator
+		return wholeRow(row)
 	}
-	if isURL(first) && !strings.Contains(row, "\t") {
-		return leadingURL(row)
-	}
-	return pickCell(row)
+	return onlyURL(row, split(row, separatorOf(row)))
 }
 
-// leadingURL returns the URL that starts a row. Commas and semicolons are legal
-// in a URL, so one ends it only where a space or a quote shows that.
-func leadingURL(row string) (string, error) {
-	end := strings.IndexFunc(row, isBlank)
-	for _, opening := range []string{`,"`, `;"`} {
-		// Not the JSON in a query, as in ?ids=["a","b"].
-		if i := strings.Index(row, opening); i >= 0 && i == strings.IndexByte(row, '"')-1 && (end < 0 || i < end) {
-			end = i + 1
-		}
-	}
-	if end < 0 {
+// wholeRow returns a row that begins with a URL as that URL, in which commas and
+// semicolons are legal, unless a space or a quoted cell shows that there is more.
+func wholeRow(row string) (string, error) {
+	words := strings.FieldsFunc(row, isBlank)
+	beforeQuote, _, quoted := strings.Cut(row, `"`)
+	switch {
+	case len(words) == 1 && (!quoted || strings.TrimRight(beforeQuote, ",;") == beforeQuote):
 		return row, nil
-	}
-	head, rest := row[:end], strings.TrimLeftFunc(row[end:], isBlank)
-	if strings.IndexAny(rest, ",;") == 0 {
-		head, rest = head+rest[:1], rest[1:]
-	}
-	switch last := strings.LastIndexAny(head, ",;"); {
-	case slices.ContainsFunc(strings.Fields(rest), hasScheme):
+	case slices.ContainsFunc(words[1:], hasScheme):
 		return "", errSeveral
-	case last < 0:
-		return "", errSpace
-	case last == strings.IndexAny(head, ",;"):
-		return pickCell(row)
-	case last == len(head)-1 && strings.HasPrefix(row[end:], " ") && !strings.ContainsAny(rest, ",;"):
-		return head[:last], nil
+	case strings.ContainsAny(row, ",;"):
+		return "", errUnclear
 	}
-	return "", errUnclear
+	return "", errSpace
 }
-
-// pickCell splits a row and returns its one URL.
-func pickCell(row string) (string, error) { return onlyURL(row, split(row, separatorOf(row))) }
 
 // onlyURL returns the one URL among a row's cells. A cell with a scheme goes
 // before one that only looks like a host, as "Node.js" does.

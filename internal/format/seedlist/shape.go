@@ -67,11 +67,3 @@ func authority(s string) string {
 	}
 	return s
 }
-
-// inPassword reports whether row[i] lies in the password of a URL that starts the row.
-func inPassword(row string, i int) bool {
-	before, after := afterScheme(row[:i]), authority(row[i:])
-	user, password, ok := strings.Cut(before, ":")
-	isPort := strings.Contains(user, ".") && strings.Trim(password, "0123456789") == ""
-	return ok && !isPort && authority(before) == before && !strings.Contains(before, "@") && strings.Contains(after, "@")
-}

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"regexp"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -33,7 +34,7 @@ var ErrTooLarge = errors.New("sitemap is too large")
 
 // An Entry is one URL of a sitemap.
 type Entry struct {
-	URL   string // trimmed, otherwise as written: it may be relative or invalid
+	URL   string // absolute, or as written if it is invalid
 	Index bool   // whether it names another sitemap
 }
 
@@ -51,21 +52,17 @@ func Sniff(head []byte) bool {
 	return err == nil
 }
 
-// Read yields the entries of a sitemap as it reads them. If it meets a fault,
-// it yields the error last.
-func Read(r io.Reader) iter.Seq2[Entry, error] {
+// Read yields the entries of the sitemap at url as it reads them. If it meets a
+// fault, it yields the error last.
+func Read(r io.Reader, url string) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
 		src, err := open(r, MaxBytes)
 		if err != nil {
 			yield(Entry{}, err)
 			return
 		}
-		read := readText
-		if src.isXML {
-			read = readXML
-		}
 		n := 0
-		err = read(src, func(e Entry) error {
+		emit := func(e Entry) error {
 			if n++; n > MaxURLs {
 				return fmt.Errorf("%w: more than %d URLs", ErrTooLarge, MaxURLs)
 			}
@@ -73,7 +70,12 @@ func Read(r io.Reader) iter.Seq2[Entry, error] {
 				return errStopped
 			}
 			return nil
-		})
+		}
+		if src.isXML {
+			err = readXML(src, url, emit)
+		} else {
+			err = readText(src, emit)
+		}
 		if err != nil && !errors.Is(err, errStopped) {
 			yield(Entry{}, err)
 		}
@@ -113,10 +115,20 @@ func open(r io.Reader, maxBytes int) (*source, error) {
 			return nil, err
 		}
 		if !isBlank(c) {
-			src.isXML = c == '<'
-			return src, src.UnreadRune()
+			err := src.UnreadRune()
+			src.isXML = c == '<' || rootTag.Match(src.start())
+			return src, err
 		}
 	}
+}
+
+// rootTag finds a root that follows text, such as a server's warning.
+var rootTag = regexp.MustCompile(`<(?:\w+:)?(?:urlset|sitemapindex|rss|feed|RDF)[\s>]`)
+
+// start returns the next few KiB, without reading past them.
+func (s *source) start() []byte {
+	start, _ := s.Peek(s.Size()) // a fault is met again by the next read
+	return start
 }
 
 // nextPiece starts the count towards maxPiece again.

@@ -14,6 +14,7 @@ import (
 const (
 	urlA   = "http://a.test/a"
 	urlB   = "http://a.test/b"
+	entryB = "<url><loc>" + urlB + "</loc></url>"
 	entryA = "<url><loc>" + urlA + "</loc></url>"
 )
 
@@ -35,7 +36,7 @@ func utf16(ascii string) string {
 // collect returns the URLs, those of sitemaps marked with "index ".
 func collect(t *testing.T, r io.Reader) (urls []string, last error) {
 	t.Helper()
-	for e, err := range Read(r) {
+	for e, err := range Read(r, "http://a.test/maps/") {
 		if last != nil {
 			t.Fatalf("more came after the error %v", last)
 		}
@@ -57,9 +58,9 @@ func TestFormats(t *testing.T) {
 		"index":     {"<sitemapindex><sitemap><loc>" + urlA + "</loc></sitemap></sitemapindex>", []string{"index " + urlA}},
 		"prolog":    {"\ufeff\r\n <?xml version='1.0'?><?xml-stylesheet href='s'?><!-- c --><urlset>" + entryA + "</urlset><b>junk", []string{urlA}},
 		"UTF-16":    {utf16(`<?xml version="1.0" encoding="UTF-16"?><urlset>` + entryA + "</urlset>"), []string{urlA}},
-		"Latin-1":   {`<?xml version="1.0" encoding="ISO-8859-1"?><urlset><url><loc>/` + "\xe9</loc></url></urlset>", []string{"/é"}},
+		"Latin-1":   {`<?xml version="1.0" encoding="ISO-8859-1"?><urlset><url><loc>/` + "\xe9</loc></url></urlset>", []string{"http://a.test/%C3%A9"}},
 		"escapes": {"<urlset><url><loc>\n <![CDATA[/?a&amp;b]]> </loc></url><url><loc>/?a=1&copy=2&amp;c&#61;3&</loc></url><url><loc/></url></urlset>",
-			[]string{"/?a&amp;b", "/?a=1&copy=2&c=3&"}},
+			[]string{"http://a.test/?a&amp;b", "http://a.test/?a=1&copy=2&c=3&"}},
 		"prefixes": {`<s:urlset xmlns:s="n"><s:url><s:loc>` + urlA + "</s:loc></s:url></s:urlset>", []string{urlA}},
 		"extensions": {`<urlset xmlns="n" xmlns:image="i"><url><image:image><image:loc>/i</image:loc></image:image><image:loc>/j</image:loc>` +
 			`<video:video><video:content_loc>/v</video:content_loc></video:video><xhtml:link rel="alternate" href="/de"/><loc>` + urlA + "</loc></url></urlset>", []string{urlA}},
@@ -68,6 +69,19 @@ func TestFormats(t *testing.T) {
 		"RSS 1.0": {`<rdf:RDF xmlns:rdf="r" xmlns="http://purl.org/rss/1.0/"><channel><link>/home</link></channel><item><link>` + urlA + "</link></item></rdf:RDF>", []string{urlA}},
 		"Atom": {`<feed xmlns="http://www.w3.org/2005/Atom"><link href="/home"/><entry><link href="/e" rel="edit"/><link href="` + urlA + `"/>` +
 			`<source><link href="/s"/></source></entry><entry><link rel="alternate" href="` + urlB + `"/></entry></feed>`, []string{urlA, urlB}},
+		"XML 1.1":      {`<?xml version="1.1"?><urlset>` + entryA + "</urlset>", []string{urlA}},
+		"a notice":     {"<br />\n<b>Notice</b>: x < 1<br>\n<?xml version='1.0'?><urlset>" + entryA + "</urlset>", []string{urlA}},
+		"a warning":    {"Warning: headers already sent\n<urlset>" + entryA + "</urlset>", []string{urlA}},
+		"nested":       {"<all><urlset><urlset><group>" + entryA + "</group></urlset><url><page><loc>/b</loc></page></url></urlset></all>", []string{urlA, urlB}},
+		"two roots":    {"<urlset>" + entryA + "</urlset><?xml version='1.0'?><urlset>" + entryB + "</urlset>", []string{urlA, urlB}},
+		"a mixed set":  {"<urlset><sitemap><loc>/a</loc></sitemap>" + entryB + "</urlset>", []string{"index " + urlA, urlB}},
+		"bad bytes":    {"<urlset><url><loc>/a</loc><title>\x0b\xff<\xff &#0; <b>x</i></url>" + entryB + "</urlset>", []string{urlA, urlB}},
+		"unclosed":     {"<urlset>" + strings.Repeat("<url>", 2*maxDepth) + "<loc>/a<lastmod>1</url>" + entryB + "</urlset>", []string{urlA, urlB}},
+		"a bare image": {`<urlset><url><image xmlns="i"><loc>/i</loc></image><loc>/a</loc></url></urlset>`, []string{urlA}},
+		"guid": {`<rss><channel><item><guid>` + urlA + `</guid></item><item><guid>http://a.test/?p=1</guid><link>/b</link></item>` +
+			`<item><guid isPermaLink="false">http://a.test/?p=2</guid></item><item><guid>tag:3</guid></item></channel></rss>`, []string{urlA, urlB}},
+		"xml:base": {`<feed xmlns="http://www.w3.org/2005/Atom" xml:base="blog/"><entry xml:base="2024/"><link href="a"/></entry>` +
+			`<entry><link xml:base="/" href="b"/><link href="c"/></entry></feed>`, []string{"http://a.test/maps/blog/2024/a", urlB, "http://a.test/maps/blog/c"}},
 		"text": {"\ufeff\n# pages\n " + urlA + " \r\n\r\n" + urlB + "\r" + urlA, []string{urlA, urlB, urlA}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -100,6 +114,13 @@ func TestNotSitemaps(t *testing.T) {
 	}
 }
 
+func TestTextWithABadLine(t *testing.T) {
+	body := "Pages\n" + urlA + "\n" + urlB
+	if got, err := collect(t, strings.NewReader(body)); !Sniff([]byte(body)) || len(got) != 2 || err == nil {
+		t.Errorf("Sniff = %v; got %q, %v", Sniff([]byte(body)), got, err)
+	}
+}
+
 func TestSniffCutAnywhere(t *testing.T) {
 	text := strings.Repeat(urlA+"\r\n", 5000)
 	set := "<urlset>" + strings.Repeat(entryA, 5000)
@@ -125,7 +146,6 @@ func TestEntriesComeBeforeTheFault(t *testing.T) {
 		{failing(urlA + "\nhttp://a.te"), "reset"},
 		{strings.NewReader(zipped[:len(zipped)-4]), "unexpected EOF"},
 		{strings.NewReader("Pa\x1bges\n" + urlA), `"Pa\x1bges"`},
-		{strings.NewReader("<urlset>" + entryA + "<\xff>"), `\xff`},
 	} {
 		got, err := collect(t, c.r)
 		if !slices.Equal(got, []string{urlA}) || err == nil || !strings.Contains(err.Error(), c.want) {
@@ -147,7 +167,6 @@ func TestLimits(t *testing.T) {
 		{urls + urlB, "50000 URLs", MaxURLs},
 		{zip(t, urlA+"\n") + strings.Repeat(padding, 100), "50 MiB", 1},
 		{"<urlset>" + entryA + strings.Repeat("x", 2*maxPiece), "1 MiB", 1},
-		{"<urlset>" + entryA + strings.Repeat("<a>", maxDepth), "100 deep", 1},
 	} {
 		got, err := collect(t, strings.NewReader(c.body))
 		if len(got) != c.urls || !errors.Is(err, ErrTooLarge) || !strings.Contains(err.Error(), c.limit) {
@@ -158,7 +177,7 @@ func TestLimits(t *testing.T) {
 
 func TestStreamsAndStops(t *testing.T) {
 	r := strings.NewReader("<urlset>" + strings.Repeat(entryA, 5000))
-	for _, err := range Read(r) {
+	for _, err := range Read(r, "http://a.test/maps/") {
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -54,25 +54,20 @@ func readText(src *source, emit func(Entry) error) error {
 	return nil
 }
 
-// sniffText reports whether all lines are URLs. The first has no spaces, which
-// tells it from prose, and the last may be cut anywhere.
+// sniffText reports whether most lines are URLs. Those have no spaces, which
+// tells them from prose. The last may be cut anywhere.
 func sniffText(src *source) bool {
-	found, cut := false, false
+	lead := 0
 	for line, err := range lines(src) {
-		switch {
-		case err != nil:
-			return found
-		case cut:
-			return false
-		case isURL(line) && (found || !strings.ContainsFunc(line, isBlank)):
-			found = true
-		case strings.HasPrefix("http://", strings.ToLower(line)), strings.HasPrefix("https://", strings.ToLower(line)):
-			cut = true
+		switch lower := strings.ToLower(line); {
+		case err != nil, strings.HasPrefix("http://", lower), strings.HasPrefix("https://", lower):
+		case isURL(line) && (lead > 0 || !strings.ContainsFunc(line, isBlank)):
+			lead++
 		default:
-			return false
+			lead--
 		}
 	}
-	return found
+	return lead > 0
 }
 
 func isURL(line string) bool {

@@ -1,156 +1,156 @@
 package sitemap
 
 import (
-	"encoding/xml"
+	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
 
-	"golang.org/x/net/html/charset"
+	"golang.org/x/net/html"
+
+	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
-// maxDepth bounds the nesting of elements.
-const maxDepth = 100
+// A format is a kind of document, by the element that holds its URLs.
+type format int
 
-// A format says where one kind of document keeps its URLs.
-type format struct {
-	path  []string // the elements from below the root to the one with the URL
-	index bool     // whether the URLs name sitemaps
-	atom  bool     // whether the URL is an attribute
-}
+const (
+	unknown format = iota
+	urlset         // loc
+	rss            // an item's link, else its guid
+	atom           // the href of an entry's link
+)
 
-// A decoder reads XML leniently, in pieces of bounded size.
-type decoder struct {
-	xml  *xml.Decoder
-	src  *source
-	open []xml.Name // the root first
-}
-
-func newDecoder(src *source) *decoder {
-	d := xml.NewDecoder(src)
-	d.Strict = false // bare ampersands are common
-	d.CharsetReader = func(label string, r io.Reader) (io.Reader, error) {
-		if _, name := charset.Lookup(label); strings.HasPrefix(name, "utf-") {
-			return r, nil // a declaration that could be read is in UTF-8 by now
-		}
-		return charset.NewReaderLabel(label, r)
-	}
-	return &decoder{xml: d, src: src}
-}
-
-func (d *decoder) next() (xml.Token, error) {
-	d.src.nextPiece()
-	token, err := d.xml.Token()
-	switch t := token.(type) {
-	case xml.StartElement:
-		if d.open = append(d.open, t.Name); len(d.open) > maxDepth {
-			return nil, fmt.Errorf("%w: elements nested more than %d deep", ErrTooLarge, maxDepth)
-		}
-	case xml.EndElement:
-		d.open = d.open[:len(d.open)-1]
-	}
-	// The message of a syntax error may hold the document's bytes.
-	if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
-		return nil, fmt.Errorf("broken XML in sitemap: %.100q", syntax.Msg)
-	}
-	return token, err
-}
-
-// at reports whether the innermost open element is the one that holds a URL.
-// An extension's namesake, such as image:loc, differs from its parent in namespace.
-func (d *decoder) at(f format) bool {
-	n := len(d.open)
-	return n == len(f.path)+1 && d.open[n-1].Space == d.open[n-2].Space &&
-		slices.EqualFunc(d.open[1:], f.path, func(name xml.Name, want string) bool {
-			return strings.EqualFold(name.Local, want)
-		})
-}
-
-// readRoot reads up to the root element and returns the format that it names.
-func readRoot(d *decoder) (format, error) {
-	for {
-		token, err := d.next()
-		if errors.Is(err, io.EOF) {
-			return format{}, errors.New("not a sitemap: it has no root element")
-		} else if err != nil {
-			return format{}, err
-		}
-		if root, ok := token.(xml.StartElement); ok {
-			return formatOf(root)
-		}
-	}
-}
-
-func formatOf(root xml.StartElement) (format, error) {
+func formatOf(root element) format {
 	declares := func(part string) bool {
-		return slices.ContainsFunc(root.Attr, func(a xml.Attr) bool { return strings.Contains(strings.ToLower(a.Value), part) })
+		return slices.ContainsFunc(root.attrs, func(a html.Attribute) bool { return strings.Contains(strings.ToLower(a.Val), part) })
 	}
-	switch name := strings.ToLower(root.Name.Local); {
-	case name == "urlset":
-		return format{path: []string{"url", "loc"}}, nil
-	case name == "sitemapindex":
-		return format{path: []string{"sitemap", "loc"}, index: true}, nil
-	case name == "rss":
-		return format{path: []string{"channel", "item", "link"}}, nil
-	case name == "rdf" && declares("purl.org/rss/1.0"):
-		return format{path: []string{"item", "link"}}, nil
-	case name == "feed" && declares("/atom"):
-		return format{path: []string{"entry", "link"}, atom: true}, nil
+	switch {
+	case root.name == "urlset", root.name == "sitemapindex":
+		return urlset
+	case root.name == "rss", root.name == "rdf" && declares("purl.org/rss/1.0"):
+		return rss
+	case root.name == "feed" && declares("/atom"):
+		return atom
 	}
-	return format{}, fmt.Errorf("not a sitemap: its root element is %.40q", root.Name.Local)
+	return unknown
 }
 
-// readXML reads to the end of the root element.
-func readXML(src *source, emit func(Entry) error) error {
+// readRoot passes over what precedes the root, such as a server's warnings, and
+// returns the format that the root names.
+func readRoot(d *decoder) (format, error) {
+	for range maxPreamble {
+		text, tag, err := d.next()
+		switch {
+		case errors.Is(err, io.EOF) || strings.Contains(text, "\x00"):
+			return unknown, errNoRoot
+		case err != nil:
+			return unknown, err
+		case tag.name == "html" || tag.name == "head" || tag.name == "body":
+			return unknown, errors.New("not a sitemap: it is an HTML page")
+		case !tag.closes && formatOf(tag) != unknown:
+			d.open = []element{tag}
+			return formatOf(tag), nil
+		}
+	}
+	return unknown, errNoRoot
+}
+
+// maxPreamble is how many tags may precede the root.
+const maxPreamble = 500
+
+var errNoRoot = errors.New("not a sitemap: it has no urlset, sitemapindex, rss or feed element")
+
+// readXML emits the URLs of a document, however deep its entries lie.
+func readXML(src *source, url string, emit func(Entry) error) error {
 	d := newDecoder(src)
 	f, err := readRoot(d)
 	if err != nil {
 		return err
 	}
-	var text []byte
-	for len(d.open) > 0 {
-		inside := d.at(f)
-		token, err := d.next()
-		if err != nil {
+	var (
+		last       element // the tag before the text
+		link, guid string  // of the item that is being read
+	)
+	for root := d.open[0]; ; {
+		text, tag, err := d.next()
+		if errors.Is(err, io.EOF) {
+			if len(d.open) > 0 && d.open[0].name == root.name && !root.empty {
+				return errors.New("broken XML in sitemap: unexpected EOF")
+			}
+			return nil
+		} else if err != nil {
 			return err
 		}
-		switch t := token.(type) {
-		case xml.StartElement:
-			if f.atom && d.at(f) {
-				text = append(text, alternate(t)...)
+
+		var found Entry
+		switch {
+		case last.closes:
+		case f == urlset && last.name == "loc":
+			if owner := d.ownerOf(last, "url", "sitemap", "urlset", "sitemapindex"); owner != nil {
+				found = Entry{URL: d.resolve(url, text), Index: strings.HasPrefix(owner.name, "sitemap")}
 			}
-		case xml.CharData:
-			if inside && !f.atom {
-				text = append(text, t...)
+		case f == atom && last.name == "link" && isAlternate(last) && d.ownerOf(last, "entry") != nil:
+			found.URL = d.resolve(url, last.attr("href"))
+		case f == rss && last.name == "link" && d.ownerOf(last, "item") != nil:
+			link = cmp.Or(link, d.resolve(url, text))
+		case f == rss && last.name == "guid" && !strings.EqualFold(last.attr("ispermalink"), "false") && d.ownerOf(last, "item") != nil:
+			if text = strings.TrimFunc(text, isBlank); isURL(text) {
+				guid = text
 			}
-		case xml.EndElement:
-			if !inside {
-				continue
+		}
+		if f == rss && tag.name == "item" {
+			found.URL, link, guid = cmp.Or(link, guid), "", ""
+		}
+		if found.URL != "" {
+			if err := emit(found); err != nil {
+				return err
 			}
-			if url := strings.TrimFunc(string(text), isBlank); url != "" {
-				if err := emit(Entry{URL: url, Index: f.index}); err != nil {
-					return err
-				}
-			}
-			text = text[:0]
+		}
+		d.enter(tag)
+		last = tag
+	}
+}
+
+// ownerOf returns the nearest open element with one of the names, if field is its
+// own. That of an extension, as image:loc is, or of an entry's source, is not.
+func (d *decoder) ownerOf(field element, names ...string) *element {
+	for i := len(d.open) - 1; i >= 0; i-- {
+		switch e := &d.open[i]; {
+		case slices.Contains(names, e.name) && e.prefix == field.prefix:
+			return e
+		case e.prefix != field.prefix, e.name == "image", e.name == "source":
+			return nil
 		}
 	}
 	return nil
 }
 
-// alternate returns the target of an Atom link if it is the entry's own page.
-func alternate(link xml.StartElement) (href string) {
-	for _, a := range link.Attr {
-		switch a.Name {
-		case xml.Name{Local: "href"}:
-			href = a.Value
-		case xml.Name{Local: "rel"}:
-			if a.Value != "" && strings.TrimPrefix(a.Value, "http://www.iana.org/assignments/relation/") != "alternate" {
-				return ""
-			}
+// resolve trims a reference, and applies each xml:base that is in force.
+func (d *decoder) resolve(url, ref string) string {
+	if ref = strings.TrimFunc(ref, isBlank); ref == "" || isURL(ref) {
+		return ref
+	}
+	for _, e := range d.open {
+		if base := e.attr("xml:base"); base != "" {
+			url = join(url, base)
 		}
 	}
-	return href
+	return join(url, ref)
+}
+
+// join returns ref as it is if it does not resolve, for the crawl to report.
+func join(url, ref string) string {
+	base := urlx.NewBase(url)
+	if absolute, err := base.Resolve(ref); err == nil {
+		return absolute
+	}
+	return ref
+}
+
+// isAlternate reports whether an Atom link leads to the entry's own page.
+func isAlternate(link element) bool {
+	rel := strings.TrimPrefix(link.attr("rel"), "http://www.iana.org/assignments/relation/")
+	return rel == "" || rel == "alternate"
 }
