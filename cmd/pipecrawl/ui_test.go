@@ -12,8 +12,22 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pipecrawl/pipecrawl/internal/app/report/page/pagetest"
 	"github.com/pipecrawl/pipecrawl/internal/testkit/sitetest"
 )
+
+// startUI returns the process, which ends with the test, and the URL of its page.
+func startUI(t *testing.T, flags ...string) (*exec.Cmd, string) {
+	cmd := exec.CommandContext(t.Context(), "pipecrawl", append([]string{"ui"}, flags...)...)
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	stdout, _ := cmd.StdoutPipe()
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = cmd.Wait() }) // a test that cares for the exit code has waited
+	page, _ := bufio.NewReader(stdout).ReadString('\n')
+	return cmd, strings.TrimSpace(page)
+}
 
 func TestUICrawlsWithItsFlagsUntilInterrupted(t *testing.T) {
 	agents := make(chan string, 1)
@@ -21,13 +35,8 @@ func TestUICrawlsWithItsFlagsUntilInterrupted(t *testing.T) {
 		agents <- r.UserAgent()
 		<-r.Context().Done()
 	}})
-	cmd := exec.CommandContext(t.Context(), "pipecrawl", "ui", "--user-agent", "tester")
-	stdout, _ := cmd.StdoutPipe()
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	page, _ := bufio.NewReader(stdout).ReadString('\n')
-	resp, err := http.PostForm(strings.Replace(strings.TrimSpace(page), "/?", "/go?", 1), url.Values{"url": {site.URL}})
+	cmd, page := startUI(t, "--user-agent", "tester")
+	resp, err := http.PostForm(strings.Replace(page, "/?", "/go?", 1), url.Values{"url": {site.URL}})
 	if err != nil || resp.Body.Close() != nil || resp.StatusCode != http.StatusOK {
 		t.Fatalf("%s: %v, %v", page, resp, err)
 	}
@@ -45,4 +54,16 @@ func TestUICrawlsWithItsFlagsUntilInterrupted(t *testing.T) {
 	if code := exitCodeOf(cmd.Wait()); code != exitInterrupted {
 		t.Errorf("exit code %d", code)
 	}
+}
+
+func TestUIRunsScriptsIfAsked(t *testing.T) {
+	site := sitetest.Serve(t, sitetest.Routes{"/": sitetest.HTML(`<body><script>document.body.innerHTML = '<a href="/made"></a>'</script>`)})
+	_, page := startUI(t)
+	tab := pagetest.Open(t, page)
+	tab.Type("#url", site.URL)
+	tab.Click("#go:enabled")
+	pagetest.Expect(tab, `$("note").textContent.endsWith('Tick "run scripts" to see those.')`, true)
+	tab.Click(`[name="render"]`)
+	tab.Click("#go:enabled")
+	pagetest.Expect(tab, `texts("#status, #note, #found a")`, []string{"Found 1 link.", "", site.URL + "/made"})
 }

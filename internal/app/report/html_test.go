@@ -50,7 +50,7 @@ func TestPage(t *testing.T) {
 	}
 	pagetest.Expect(tab, `texts("#redirect .chain .url")`, []string{"/away", "javascript:alert(1)"})
 	pagetest.Expect(tab, `texts("#duplicate_title summary bdi, #unread .detail")`, []string{markup, "unavailable: " + markup})
-	pagetest.Expect(tab, `texts(".tile .name")`, []string{site + "/", "docs/", "<b class=injected>/"})
+	pagetest.Expect(tab, `texts("button.tile .name")`, []string{site + "/", "docs/", "<b class=injected>/"})
 	pagetest.Expect(tab, `texts("#rows td").slice(0, 3)`, []string{"/", "200", markup})
 	pagetest.Expect(tab, `texts('.injected, img, a:not([href^="http://"])')`, []string{})
 	pagetest.Expect(tab, `performance.getEntriesByType("resource").length`, 0)
@@ -148,6 +148,10 @@ func TestLayoutAtBothWidths(t *testing.T) {
 			const box = e.getBoundingClientRect();
 			return !e.textContent || !box.width || box.right > innerWidth || e.scrollWidth > e.clientWidth + 1 || e.scrollHeight > e.clientHeight + 1;
 		}).map((e) => e.outerHTML)`, []string{})
+		pagetest.Expect(tab, `{
+			const boxes = [...document.querySelectorAll(".tile > *")].map((e) => e.getBoundingClientRect());
+			boxes.filter((a) => boxes.some((b) => a !== b && a.left < b.right - 1 && b.left < a.right - 1 && a.top < b.bottom - 1 && b.top < a.bottom - 1)).length;
+		}`, 0)
 		pagetest.Expect(tab, `texts("#rows .sorted")[0]`, "599 kB")
 	}
 }

@@ -43,7 +43,7 @@ const broken = data.checks.find((check) => check.issue === "broken").findings.le
 total("Pages", number(data.pages), `${number(data.unread.length)} not read`);
 total("Broken", number(broken), complete ? "4xx, 5xx or an error" : "of the pages read", broken ? "bad" : complete ? "good" : "plain");
 total("Redirects", number(data.redirects), "each hop counts");
-total("Internal links", number(data.links), `${number(data.external)} external, untested`);
+total("Internal links", number(data.links), count(data.external, "external URL"));
 total("Size", size(data.bytes), `${size(Math.round(data.bytes / (data.pages || 1)))} a page`);
 total("Response time", time(data.medianMS), "median");
 
@@ -52,7 +52,8 @@ bars("depths", data.depths);
 bars("times", data.times);
 
 const unread = { issue: "unread", title: "Not read", about: "URLs that the crawl has no answer for. They may work or not.", findings: data.unread };
-showFindings(data.unread.length ? [...data.checks, unread] : data.checks, complete);
+const external = { title: "Links to other sites", lacks: "The command pipecrawl check tests those.", findings: [] };
+showFindings([...data.checks, data.unread.length && unread, data.external && external].filter(Boolean), complete);
 
 ranks("slowest", data.slowest, time);
 ranks("largest", data.largest, size);

@@ -64,7 +64,7 @@ function treemap(frame, root, choose) {
   function draw(part, level, hue) {
     const [x, y, w, h] = part.box;
     const named = part.prefix !== undefined;
-    if (!named && (level > 0 || !fits(part.name, part.box))) return; // what is below shows through
+    if (!named && !fits(part.name, part.box)) return; // what is below shows through
     const label = width(`${part.name}  ${number(part.pages)}`) + padding;
     const inner = part.parts && w > Math.min(label, 2 * widest) && h > 70 ? layout(part, [x + 3, y + heading, w - 6, h - heading - 3]) : [];
     const nested = inner.some((tile) => tile.prefix);
@@ -80,11 +80,12 @@ function treemap(frame, root, choose) {
     tile.style.setProperty("--strength", `${20 + 13 * level}%`);
     if (named) Object.assign(tile, { tabIndex: -1, onclick: () => choose(part.prefix) });
     frame.append(tile);
-    for (const child of inner) draw(child, level + 1, hue);
+    if (nested) for (const child of inner) draw(child, level + 1, hue);
   }
 
   arrowKeys(frame, "button");
-  frame.classList.toggle("simple", !root.parts);
+  const sections = (section) => (section.parts ?? []).reduce((sum, part) => sum + sections(part), 1);
+  frame.style.height = `${Math.min(420, 30 + 40 * sections(root))}px`;
   new ResizeObserver(() => {
     frame.replaceChildren();
     const box = [0, 0, frame.clientWidth, frame.clientHeight];

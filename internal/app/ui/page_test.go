@@ -24,7 +24,7 @@ const (
 
 func start(tab *pagetest.Tab, url string) {
 	tab.Type("#url", url)
-	tab.Click("#go")
+	tab.Click("#go:enabled")
 }
 
 func TestPage(t *testing.T) {
@@ -120,7 +120,7 @@ func TestEachTabKeepsItsOwnCrawl(t *testing.T) {
 	start(two, second.URL)
 	pagetest.Expect(two, `texts("#found a")`, []string{second.URL + "/"})
 
-	one.Click("#go")
+	one.Click("#go:enabled")
 	pagetest.Expect(one, `(`+problem+`).startsWith("A crawl of `+second.URL+`/ is running")`, true)
 	pagetest.Expect(one, shows, firstCrawl)
 	release()
@@ -168,7 +168,7 @@ func TestAdviceFitsThePage(t *testing.T) {
 	tab.Click(`[name="insecure"]`)
 	advises(site.URL, `if the site is your own, tick "ignore robots.txt"`)
 	tab.Click(`[name="ignoreRobots"]`)
-	tab.Click("#go")
+	tab.Click("#go:enabled")
 	pagetest.Expect(tab, `[`+problem+`, ...texts("#status")]`, []string{"", "Found 1 link."})
 	pagetest.Expect(tab, `texts("label:has(:checked)")`, []string{" ignore robots.txt", " accept any certificate"})
 }
@@ -184,6 +184,6 @@ func TestTheReportHasTheWholeAudit(t *testing.T) {
 	start(tab, site.URL)
 	pagetest.Expect(tab, `texts("#no-findings .muted", frame.contentDocument)`, []string{`No sitemap was read: tick "recursive" and "read sitemaps".`})
 	tab.Click(`[name="sitemaps"]`)
-	tab.Click("#go")
+	tab.Click("#go:enabled")
 	pagetest.Expect(tab, `texts(".check h3", frame.contentDocument)`, []string{"Orphans", "Missing descriptions"})
 }

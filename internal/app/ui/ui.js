@@ -27,13 +27,14 @@ async function ask(path, query, options) {
   return text;
 }
 
-const post = (path, query, body) => ask(path, query, { method: "POST", body, referrerPolicy: "same-origin" });
+const post = (path, query, body) => ask(path, query, { method: "POST", body, referrerPolicy: "same-origin", signal: null });
 
 // sync runs a command, if any, and then shows the state. Calls take turns, so
 // that no row is shown twice.
 function sync(command) {
   turn = turn.then(async () => {
     clearTimeout(timer);
+    if (command) $("go").disabled = true; // a browser for "run scripts" takes a while to start
     if (command) refusal = await command().then(() => "", (e) => e.message);
     if (crawl || !refusal) show(JSON.parse(await ask("/state", { crawl, rows: crawl === shown.id ? shown.found : 0 })));
     complain(refusal || shown.error);
@@ -41,7 +42,7 @@ function sync(command) {
   }).catch((e) => {
     complain(e.message);
     timer = setTimeout(sync, 1000);
-  });
+  }).finally(() => ($("go").disabled = Boolean(shown.running)));
 }
 
 function tick(choices) {
@@ -56,10 +57,7 @@ function show(state) {
     if (state.id) adopt(state);
   }
   shown = state;
-  const focused = document.activeElement;
-  $("go").disabled = state.running;
   $("stop").disabled = !state.running;
-  if (focused.disabled) $(state.running ? "stop" : "url").focus({ preventScroll: true });
   $("crawl").hidden = !state.status;
   $("status").textContent = state.status;
   $("note").textContent = state.note;

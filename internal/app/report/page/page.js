@@ -23,7 +23,7 @@ const readable = (url) => url.replace(/(%[89a-f][\da-f])+/gi, (escapes) => {
 });
 
 // breakable returns text in pieces, so that a line ends after a slash or a dot rather than in a word.
-const pieces = (text) => text.split(/(?<=[/._?&=-])(?![/*])/);
+const pieces = (text) => text.split(/(?<=[/._?&=-])(?![/*]|\w{1,4}$)/);
 const breakable = (text) => pieces(text).flatMap((piece, i) => (i ? [el("wbr"), piece] : [piece]));
 
 // link is plain text unless the URL is http or https.
