@@ -14,10 +14,11 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/pipecrawl/pipecrawl/internal/engine"
+	"github.com/pipecrawl/pipecrawl/internal/transport"
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/stage/frontier"
 	"github.com/pipecrawl/pipecrawl/urlx"
@@ -31,6 +32,7 @@ const (
 	DefaultConcurrency = 64
 	DefaultPerHost     = 4
 	DefaultRetries     = 2
+	DefaultPatience    = 5 * time.Minute
 	DefaultUserAgent   = "pipecrawl/" + Version
 )
 
@@ -59,12 +61,13 @@ type Config struct {
 	Sitemaps         bool // read the sitemaps of the seeds' origins
 
 	// Pace.
-	Concurrency int           // requests at once
-	PerHost     int           // requests at once to one host
-	Delay       time.Duration // between the starts of two requests to one host
-	Timeout     time.Duration // for one request with its body; default 30s
-	Retries     *int          // new(0) is none
-	MaxBody     int64         // bytes after decompression; default 32 MiB
+	Concurrency int            // requests at once; the default of 64 does not count those that are overdue
+	PerHost     int            // requests at once to one host
+	Delay       time.Duration  // between the starts of two requests to one host
+	Timeout     time.Duration  // for one request with its body; default 30s
+	Retries     *int           // new(0) is none
+	Patience    *time.Duration // how long to wait for a host that had been answering; default 5m
+	MaxBody     int64          // bytes after decompression; default 32 MiB
 
 	// Identity.
 	UserAgent    string
@@ -119,7 +122,7 @@ type Config struct {
 func (c *Config) complete() error {
 	c.MaxDepth = new(min(*cmp.Or(c.MaxDepth, new(frontier.Unlimited)), frontier.Unlimited))
 	c.Retries = cmp.Or(c.Retries, new(DefaultRetries))
-	c.Concurrency = cmp.Or(c.Concurrency, DefaultConcurrency)
+	c.Patience = cmp.Or(c.Patience, new(DefaultPatience))
 	c.PerHost = cmp.Or(c.PerHost, DefaultPerHost)
 	c.Timeout = cmp.Or(c.Timeout, stage.DefaultTimeout)
 	c.MaxBody = cmp.Or(c.MaxBody, stage.DefaultMaxBody)
@@ -132,6 +135,7 @@ func (c *Config) complete() error {
 		"MaxDepth": int64(*c.MaxDepth), "MaxPages": int64(c.MaxPages), "MaxPagesPerHost": int64(c.MaxPagesPerHost),
 		"MaxTime": int64(c.MaxTime), "Concurrency": int64(c.Concurrency), "PerHost": int64(c.PerHost),
 		"Delay": int64(c.Delay), "Timeout": int64(c.Timeout), "Retries": int64(*c.Retries), "MaxBody": c.MaxBody,
+		"Patience": int64(*c.Patience),
 	} {
 		if value < 0 {
 			return fmt.Errorf("%s is negative", name)
@@ -143,6 +147,35 @@ func (c *Config) complete() error {
 		}
 	}
 	return c.normalizer().Validate()
+}
+
+// prepare checks the configuration, and makes what the steps and the engine share.
+func (p *Pipeline) prepare() (err error) {
+	c := &p.cfg
+	if err := c.complete(); err != nil {
+		return err
+	}
+	if p.sites, err = urlx.NewScope(c.Scope, c.Prefixes); err != nil {
+		return err
+	}
+	p.client = transport.New(transport.Options{
+		UserAgent: c.UserAgent, Header: c.Header, Jar: c.Jar, Proxy: c.Proxy, TLS: c.TLS, Timeout: c.Timeout,
+		PerHost: c.PerHost, Concurrency: c.Concurrency, Folders: c.Folders, Base: c.Transport, Lookup: c.Lookup, Dial: c.Dial,
+		LoggedIn: c.loggedIn(), FollowActions: c.FollowActions, Wrap: c.WrapTransport,
+	})
+	for _, seed := range c.Seeds {
+		if _, err := engine.SeedURL(seed, p.client); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Config) exempt() func(url string) bool {
+	if c.IgnoreRobots {
+		return func(string) bool { return true }
+	}
+	return c.IgnoreRobotsFor
 }
 
 func (c *Config) normalizer() urlx.Normalizer {
@@ -164,55 +197,3 @@ func (c *Config) loggedIn() bool {
 
 // loginHeader matches Cookie, Authorization, X-Api-Key, Private-Token and the like.
 var loginHeader = regexp.MustCompile(`(?i)cookie|auth|token|key|session|jwt|secret|-user`)
-
-func logsIn(seed string) bool {
-	url, _ := urlx.Seed(seed) // New has checked it
-	rest, _, _ := urlx.CutUserinfo(url)
-	return rest != url
-}
-
-// settings returns what a resumed crawl must not change. The pace and the budgets
-// that only end a crawl early are not among them. Of secrets it holds only that
-// there are some, so they can be renewed but not forgotten.
-func (c *Config) settings(shape []string) frontier.Settings {
-	s := frontier.Settings{}
-	for _, option := range shape {
-		s[option] = "true"
-	}
-	set := func(name, value, standard string) {
-		if value != standard {
-			s[name] = value
-		}
-	}
-	list := func(name string, values []string) {
-		set(name, strings.Join(slices.Sorted(slices.Values(values)), " "), "")
-	}
-	patterns := func(res []*regexp.Regexp) (sources []string) {
-		for _, re := range res {
-			sources = append(sources, re.String())
-		}
-		return sources
-	}
-	var prefixes []string
-	for _, prefix := range c.Prefixes {
-		prefix, _ = urlx.Seed(prefix) // New has checked it
-		prefixes = append(prefixes, urlx.Normalizer{}.Clean(prefix))
-	}
-	set("--scope", string(cmp.Or(c.Scope, urlx.ScopeHost)), string(urlx.ScopeHost))
-	set("--max-pages-per-host", strconv.Itoa(c.MaxPagesPerHost), "0")
-	set("--max-body", strconv.FormatInt(c.MaxBody, 10), strconv.Itoa(stage.DefaultMaxBody))
-	set("--user-agent", stage.Token(c.UserAgent), stage.Token(DefaultUserAgent))
-	list("--prefix", prefixes)
-	list("--include", patterns(c.Include))
-	list("--exclude", patterns(c.Exclude))
-	list("--header", slices.Collect(maps.Keys(c.Header)))
-	list("--base-url", slices.Collect(maps.Keys(c.Folders)))
-	for name, on := range map[string]bool{
-		"--cookies": c.Jar != nil, "user:password@ in a seed": slices.ContainsFunc(c.Seeds, logsIn),
-		"--sitemaps": c.Sitemaps, "--ignore-robots": c.IgnoreRobots, "--allow-private": c.AllowPrivate,
-		"--dedup loose": c.LooseDedup, "--follow-actions": c.FollowActions,
-	} {
-		set(name, strconv.FormatBool(on), "false")
-	}
-	return s
-}

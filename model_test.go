@@ -34,6 +34,7 @@ type graph struct {
 
 	mu     sync.Mutex
 	served map[string]int // requests, faults aside
+	bad    int            // faults and 404s
 }
 
 func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
@@ -76,6 +77,9 @@ func (g *graph) serve(w http.ResponseWriter, r *http.Request) {
 	if n.fault = nil; fault == nil && !gated {
 		g.served[url]++
 	}
+	if fault != nil || n.status == 404 {
+		g.bad++
+	}
 	g.mu.Unlock()
 	switch {
 	case fault != nil:
@@ -89,7 +93,7 @@ func (g *graph) serve(w http.ResponseWriter, r *http.Request) {
 	case n.status != 200:
 		Status(n.status, "Location", n.location)(w, r)
 	default:
-		body := fmt.Sprintf("<a rel=nofollow href=%q></a>", n.nofollow)
+		body := fmt.Sprintf("<title>%s</title><a rel=nofollow href=%q></a>", url, n.nofollow)
 		for _, link := range n.links {
 			body += fmt.Sprintf("<a href=%q></a>", link)
 		}
@@ -174,6 +178,7 @@ func TestRandomWebs(t *testing.T) {
 				got.pages[url] = p
 			}
 
+			probes := 0
 			if cfg.MaxPages > 0 && cfg.MaxPages < len(want) {
 				equal(t, "pages", len(got.pages), cfg.MaxPages)
 				equal(t, "end", got.stats.End, frontier.EndMaxPages)
@@ -183,12 +188,16 @@ func TestRandomWebs(t *testing.T) {
 					if resumed && p.Location != "" && g.served[url] == 2 { // the first run ended while it waited for its target
 						g.served[url]--
 					}
+					if p.Status == 200 && g.served[url] > 1 { // it was a witness
+						probes, g.served[url] = probes+g.served[url]-1, 1
+					}
 					equal(t, "status and answers of "+url, []int{p.Status, g.served[url]}, []int{g.nodes[url].status, 1})
 					if *cfg.MaxDepth != frontier.Unlimited {
 						equal(t, "depth of "+url, p.Depth, want[url])
 					}
 				}
 			}
+			equal(t, "probes without three bad answers each", probes > g.bad/3, false)
 			equal(t, "pages counted", got.stats.TotalPages(), len(got.pages))
 			equal(t, "too many requests at once", w.peak[""] > cfg.Concurrency, false)
 			for host, starts := range w.starts {

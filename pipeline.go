@@ -12,71 +12,80 @@
 package pipecrawl
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"runtime"
+	"io"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pipecrawl/pipecrawl/internal/engine"
+	"github.com/pipecrawl/pipecrawl/internal/format/robots"
+	"github.com/pipecrawl/pipecrawl/internal/transport"
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/stage/frontier"
+	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
-// A Pipeline is one crawl. Edit its steps, then run it once. Only Stop and Stats
-// may be called while it runs.
+// A Pipeline is one crawl. Edit its steps, then run it once. Only Steps, Stop and
+// Stats may be called while it runs.
 type Pipeline struct {
-	cfg   Config
-	steps []stage.Step
-	parts
+	cfg     Config
+	steps   []stage.Step
+	closers []io.Closer // among the stages that it has or had
+	client  *transport.Client
+	sites   *urlx.Scope
 
-	mu       sync.Mutex
-	started  bool
-	stopped  bool
-	frontier *frontier.Frontier
-	meters   []*meter
+	mu      sync.Mutex
+	started bool
+	stopped bool
+	engine  *engine.Engine
+	meters  []*meter
 }
 
 // New checks cfg, and returns a pipeline of the built-in steps.
 func New(cfg Config) (*Pipeline, error) {
 	p := &Pipeline{cfg: cfg}
-	if err := p.assemble(); err != nil {
+	if err := p.prepare(); err != nil {
 		return nil, err
 	}
-	cpus := runtime.GOMAXPROCS(0)
-	p.steps = []stage.Step{
-		{Name: "fetch", Stage: p.fetch, Workers: p.cfg.Concurrency},
-		{Name: "parse", Stage: p.parse, Workers: cpus, SeesDropped: true},
-		{Name: "resolve", Stage: p.normalize.Resolve, Workers: cpus, SeesDropped: true},
-		{Name: "normalize", Stage: p.normalize, Workers: cpus, SeesDropped: true},
-		{Name: "scope", Stage: p.scope, Workers: cpus, SeesDropped: true},
-		{Name: "dedup", Stage: p.dedup, Workers: cpus, SeesDropped: true},
-		{Name: "robots", Stage: p.robots, Workers: cpus, SeesDropped: true},
-		{Name: "emit", Stage: stage.Emit{}, Workers: cpus},
+	c := &p.cfg
+	fetch := &stage.Fetch{Client: p.client, Timeout: c.Timeout, MaxBody: c.MaxBody, KeepWire: c.KeepWire, Download: c.Download}
+	scope := &stage.Scope{Sites: p.sites, Include: c.Include, Exclude: c.Exclude, AvoidActions: p.client.AvoidsActions}
+	if len(c.Folders) > 0 {
+		scope.InFolder = p.client.InFolder
+	}
+	p.closers, p.steps = []io.Closer{fetch}, []stage.Step{
+		fetch.Step(cmp.Or(c.Concurrency, DefaultConcurrency)),
+		stage.Parse{Agent: robots.Token(c.UserAgent), Assets: c.Assets, Details: c.LinkDetails, Anchors: c.Anchors, Actions: p.client.AvoidsActions}.Step(),
+		stage.Resolve{SkipAboveRoot: c.SkipAboveRoot}.Step(),
+		stage.Normalize{Normalizer: c.normalizer()}.Step(),
+		scope.Step(),
+		new(stage.Dedup).Step(),
+		(&stage.Robots{UserAgent: c.UserAgent, Exempt: c.exempt()}).Step(),
+		stage.Emit{}.Step(),
 	}
 	return p, nil
 }
 
 // flow joins the scheduler, the steps and the committer, and runs them to the end.
-func (p *Pipeline) flow(ctx context.Context, f *frontier.Frontier) error {
+func (p *Pipeline) flow(ctx context.Context, e *engine.Engine) error {
 	stepCtx, cancel := context.WithCancelCause(ctx)
 	g, stepCtx := errgroup.WithContext(stepCtx)
 	defer g.Wait() //nolint:errcheck // for when an output fails or panics
 	defer cancel(nil)
 	if p.cfg.MaxTime > 0 {
-		defer time.AfterFunc(p.cfg.MaxTime, func() { f.Stop(frontier.EndMaxTime) }).Stop()
+		defer time.AfterFunc(p.cfg.MaxTime, func() { e.Stop(frontier.EndMaxTime) }).Stop()
 		defer time.AfterFunc(p.cfg.MaxTime+overtime, func() { cancel(errOvertime) }).Stop()
 	}
 
-	pages := f.Schedule(stepCtx, g)
-	for _, step := range p.steps {
-		if step.Name == "fetch" {
-			step.Stage = f.Pace(step.Stage)
-		}
-		pages = p.metered(step, pages).Start(stepCtx, g, pages)
+	pages := e.Schedule(stepCtx, g)
+	for i, step := range e.Steps() {
+		pages = p.metered(step, p.steps[i].Workers, pages).Start(stepCtx, g, pages)
 	}
-	if err := f.Commit(ctx, pages); err != nil {
+	if err := e.Commit(ctx, pages); err != nil {
 		return err
 	}
 	if err := g.Wait(); !errors.Is(context.Cause(stepCtx), errOvertime) {

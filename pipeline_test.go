@@ -129,7 +129,7 @@ func TestEditingSteps(t *testing.T) {
 	cfg := tree(1)
 	cfg.Seeds = []string{origin + "/no"}
 	equal(t, "without robots", crawl(t, cfg, func(p *pipecrawl.Pipeline) error { return p.Remove("robots") }).urls(origin), []string{"/", "/no"})
-	for _, name := range []string{"resolve", "normalize", "scope", "dedup", "emit"} {
+	for _, name := range []string{"normalize", "scope", "dedup", "emit"} {
 		equal(t, "without "+name, len(crawl(t, tree(30), func(p *pipecrawl.Pipeline) error { return p.Remove(name) }).pages), 30)
 	}
 	r := crawl(t, tree(1), func(p *pipecrawl.Pipeline) error {

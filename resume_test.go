@@ -94,14 +94,14 @@ func (l *line) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 func TestResumingAfterAnOutage(t *testing.T) {
-	onFakeClock(t, "only the pages that showed it have failed", func(t *testing.T) {
+	onFakeClock(t, "no page has failed", func(t *testing.T) {
 		const size = 2000
 		l := &line{RoundTripper: newWeb(withRobots("", Slow(time.Second, Links())))}
 		cfg := pipecrawl.Config{Seeds: numbered("a.test/%d", size), Transport: l, Store: durable{frontier.NewMemory()}, MaxPages: size}
 		time.AfterFunc(100*time.Second, func() { l.down.Store(true) })
 		first := crawl(t, cfg)
-		if first.stats.Errors > 12 || first.stats.Closed != size-len(first.pages) {
-			t.Errorf("of %d pages %d have failed, and %d are left", len(first.pages), first.stats.Errors, first.stats.Closed)
+		if first.stats.Errors > 0 || first.stats.Unread() != size-len(first.pages) {
+			t.Errorf("of %d pages %d have failed, and %d are left", len(first.pages), first.stats.Errors, first.stats.Unread())
 		}
 		equal(t, "records of a run while it is still down", len(crawl(t, cfg).pages), 0)
 		l.down.Store(false)

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/pipecrawl/pipecrawl/internal/engine"
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/stage/frontier"
 )
@@ -24,20 +25,14 @@ func NDJSONFile(path string) frontier.Output {
 	return frontier.NewFile("--output", path, (*stage.Page).Line)
 }
 
-// A Configured stage has settings that a resumed crawl must not change, and
-// that do not belong in records as those of a [stage.Shaper] do. Stages that are
-// neither may be added, changed and removed between runs.
-type Configured interface {
-	Settings() frontier.Settings
-}
-
 // Run crawls, and writes each page to the outputs as it is finished. It returns
 // when the crawl is complete, has reached a budget or was stopped, and then no
 // goroutine of it is left. Stages that are an [io.Closer] have been closed.
 //
 // A page's failure is in its record, and is not an error of Run. Those are: ctx
 // is done, an output or the store failed, a stage returned [stage.Fatal], or no
-// seed could be crawled, which is a [*frontier.Obstacle].
+// seed could be crawled, which is a [*frontier.Obstacle]. Nor is a host in trouble:
+// then the End of its Stats is [frontier.EndIncomplete].
 func (p *Pipeline) Run(ctx context.Context, outputs ...frontier.Output) (err error) {
 	p.mu.Lock()
 	again := p.started
@@ -56,27 +51,38 @@ func (p *Pipeline) Run(ctx context.Context, outputs ...frontier.Output) (err err
 			return nil
 		}))
 	}
-	cfg := p.frontierConfig()
-	cfg.Outputs = outputs
-	f, err := frontier.Open(ctx, cfg)
+	e, err := engine.Open(ctx, p.engineConfig(outputs))
 	if err != nil {
 		return err
 	}
-	defer func() { err = cmp.Or(err, f.Close()) }()
-	p.attach(f)
+	defer func() { err = cmp.Or(err, e.Close()) }()
+	p.attach(e)
 
-	if err = p.flow(ctx, f); err == nil {
-		err = f.Finish(ctx, stagesOf[frontier.Epilogue](p)...)
+	if err = p.flow(ctx, e); err == nil {
+		err = e.Finish(ctx)
 	}
 	switch {
 	case errors.Is(err, stage.ErrStop):
 		return nil
 	case err != nil:
 		return err
-	case len(p.roots) == 0 && f.Obstacle() == nil && p.Stats().End == frontier.EndComplete:
+	case !e.Seeded() && e.Obstacle() == nil && p.Stats().End == frontier.EndComplete:
 		return ErrNoSeeds
 	}
-	return f.Obstacle()
+	return e.Obstacle()
+}
+
+// engineConfig is called when the steps are final.
+func (p *Pipeline) engineConfig(outputs []frontier.Output) engine.Config {
+	c := &p.cfg
+	c.IgnoreRobots = c.IgnoreRobots || !slices.ContainsFunc(p.steps, func(s stage.Step) bool { return s.Role == stage.Permits })
+	return engine.Config{
+		Steps: p.steps, Store: c.Store, Settings: c.settings(), Outputs: outputs,
+		Limits: frontier.Limits{MaxDepth: *c.MaxDepth, MaxPages: c.MaxPages, PerHost: c.PerHost, Delay: c.Delay, Skips: c.Skips},
+		Seeds:  c.Seeds, MoreSeeds: c.MoreSeeds, Sites: p.sites, Client: p.client, Sitemaps: c.Sitemaps, Prefixed: len(c.Prefixes) > 0,
+		Overflow: c.Concurrency == 0, Retries: *c.Retries, MaxPagesPerHost: c.MaxPagesPerHost, Timeout: c.Timeout, Patience: *c.Patience,
+		Allowed: c.allowed(), OnError: c.OnError, Logger: c.Logger,
+	}
 }
 
 // Pages runs the crawl like [Pipeline.Run], and yields each page as it is
@@ -104,32 +110,22 @@ func (p *Pipeline) Pages(ctx context.Context) iter.Seq2[*stage.Page, error] {
 func (p *Pipeline) Stop() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.stopped = true; p.frontier != nil {
-		p.frontier.Stop(frontier.EndStopped)
+	if p.stopped = true; p.engine != nil {
+		p.engine.Stop(frontier.EndStopped)
 	}
 }
 
-func (p *Pipeline) attach(f *frontier.Frontier) {
+func (p *Pipeline) attach(e *engine.Engine) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.frontier = f; p.stopped {
-		f.Stop(frontier.EndStopped)
+	if p.engine = e; p.stopped {
+		e.Stop(frontier.EndStopped)
 	}
 }
 
 func (p *Pipeline) closeStages() (err error) {
-	for _, c := range stagesOf[io.Closer](p) {
+	for _, c := range slices.Backward(p.closers) {
 		err = errors.Join(err, c.Close())
 	}
-	return errors.Join(err, p.fetch.Close()) // robots.txt needs it even if it was replaced
-}
-
-// stagesOf returns the pipeline's stages that implement T.
-func stagesOf[T any](p *Pipeline) (found []T) {
-	for _, step := range p.steps {
-		if s, ok := step.Stage.(T); ok {
-			found = append(found, s)
-		}
-	}
-	return found
+	return err
 }

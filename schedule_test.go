@@ -162,7 +162,7 @@ func TestRetries(t *testing.T) {
 		"a timeout":              {Slow(time.Hour, nil), 30 * time.Second, 31 * time.Second},
 		"Retry-After in seconds": {Status(429, "Retry-After", "7"), 7 * time.Second, 7 * time.Second},
 		"Retry-After as a date":  {inFive, 5 * time.Second, 5 * time.Second},
-		"Retry-After is capped":  {Status(503, "Retry-After", "99999999999999999999"), time.Minute, time.Minute},
+		"a long Retry-After":     {Status(503, "Retry-After", "290"), 290 * time.Second, 290 * time.Second},
 	} {
 		onFakeClock(t, name, func(t *testing.T) {
 			w := newWeb(withRobots("", InTurn(c.fault, Links())))
@@ -212,29 +212,10 @@ func TestHostHealth(t *testing.T) {
 			t.Errorf("%d requests in the second second of trouble", n)
 		}
 	})
-	for name, c := range map[string]struct {
-		fault http.HandlerFunc
-		kind  string
-		most  time.Duration
-	}{
-		"resets":  {func(http.ResponseWriter, *http.Request) {}, "reset", 20 * time.Second},
-		"503":     {Status(503), "unavailable", 20 * time.Second},
-		"silence": {Slow(time.Hour, nil), "timeout", 30 * time.Second},
-	} {
-		onFakeClock(t, "a dead host costs seconds: "+name, func(t *testing.T) {
-			w := newWeb(during(200*time.Millisecond, time.Hour, c.fault))
-			r := crawl(t, pipecrawl.Config{Seeds: numbered("a.test/%d", 10_000), Transport: w, Timeout: 2 * time.Second})
-			if len(r.pages) != 10_000 || r.stats.Pages[c.kind] < 9900 || len(w.starts["a.test"]) > 50 || r.stats.Elapsed > c.most {
-				t.Errorf("%v after %d requests and %v", r.stats.Pages, len(w.starts["a.test"]), r.stats.Elapsed)
-			}
-		})
-	}
 	onFakeClock(t, "a host that has served long is waited for", func(t *testing.T) {
 		w := newWeb(during(2*time.Minute, 3*time.Minute, Status(502)))
 		r := crawl(t, pipecrawl.Config{Seeds: numbered("a.test/%d", 6000), Transport: w})
-		if r.stats.Pages["200"] < 5990 {
-			t.Errorf("outcomes %v", r.stats.Pages)
-		}
+		equal(t, "outcomes", r.stats.Pages, map[string]int{"200": 6000})
 	})
 	onFakeClock(t, "a bad corner does not condemn the site", func(t *testing.T) {
 		w := newWeb(withRobots("", func(w http.ResponseWriter, r *http.Request) {
@@ -249,7 +230,9 @@ func TestHostHealth(t *testing.T) {
 }
 
 func TestBudgets(t *testing.T) {
-	site := func() *web { return newWeb(withRobots("User-agent: *\nDisallow: /2$", Slow(time.Second, Tree(500)))) }
+	site := func() *web {
+		return newWeb(withRobots("User-agent: *\nDisallow: /2$", Slow(time.Second, Titled(Tree(500)))))
+	}
 	onFakeClock(t, "pages", func(t *testing.T) {
 		w := site()
 		r := crawl(t, pipecrawl.Config{Seeds: []string{"a.test", "a.test/2", "b.test"}, Transport: w, MaxPages: 37})

@@ -31,17 +31,17 @@ type StepStats struct {
 // goroutine. Those of the whole crawl are empty while the store cannot be reached.
 func (p *Pipeline) Stats() Stats {
 	p.mu.Lock()
-	f, meters := p.frontier, p.meters
+	e, meters := p.engine, p.meters
 	p.mu.Unlock()
 	var stats Stats
-	if f != nil {
+	if e != nil {
 		ctx, cancel := context.WithTimeout(context.Background(), statsTimeout)
 		defer cancel()
-		stats.Stats, _ = f.Stats(ctx)
+		stats.Stats, _ = e.Stats(ctx)
 	}
 	for _, m := range meters {
 		stats.Steps = append(stats.Steps, StepStats{
-			Name: m.step.Name, Workers: max(m.step.Workers, 1), Queue: len(m.in),
+			Name: m.step.Name, Workers: max(m.workers, 1), Queue: len(m.in),
 			Pages: int(m.pages.Load()), Busy: time.Duration(m.busy.Load()),
 		})
 	}
@@ -51,13 +51,14 @@ func (p *Pipeline) Stats() Stats {
 // A meter is a stage that counts the work of another.
 type meter struct {
 	step        stage.Step
+	workers     int
 	in          <-chan *stage.Page
 	epoch       time.Time
 	pages, busy atomic.Int64
 }
 
-func (p *Pipeline) metered(step stage.Step, in <-chan *stage.Page) stage.Step {
-	m := &meter{step: step, in: in, epoch: time.Now()}
+func (p *Pipeline) metered(step stage.Step, workers int, in <-chan *stage.Page) stage.Step {
+	m := &meter{step: step, workers: workers, in: in, epoch: time.Now()}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.meters = append(p.meters, m)

@@ -3,23 +3,30 @@ package pipecrawl
 import (
 	"errors"
 	"fmt"
+	"io"
+	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/pipecrawl/pipecrawl/internal/engine"
 	"github.com/pipecrawl/pipecrawl/stage"
+	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
 // Steps returns the steps, in order.
 func (p *Pipeline) Steps() []stage.Step { return slices.Clone(p.steps) }
 
-// Shape returns the options of all the steps that are a [stage.Shaper], sorted.
-func (p *Pipeline) Shape() (options []string) {
-	for _, s := range stagesOf[stage.Shaper](p) {
-		options = append(options, s.Shape()...)
+// Step returns the step with the given name.
+func (p *Pipeline) Step(name string) (stage.Step, error) {
+	i, err := p.find(name)
+	if err != nil {
+		return stage.Step{}, err
 	}
-	slices.Sort(options)
-	return slices.Clip(slices.Compact(options))
+	return p.steps[i], nil
 }
+
+// Keys returns a function that gives a URL its key, as the steps do now.
+func (p *Pipeline) Keys() func(url string) urlx.Key { return engine.Keys(p.steps) }
 
 // InsertBefore adds a step before the one with the given name.
 func (p *Pipeline) InsertBefore(name string, step stage.Step) error { return p.insert(name, 0, step) }
@@ -27,7 +34,8 @@ func (p *Pipeline) InsertBefore(name string, step stage.Step) error { return p.i
 // InsertAfter adds a step after the one with the given name.
 func (p *Pipeline) InsertAfter(name string, step stage.Step) error { return p.insert(name, 1, step) }
 
-// Replace gives the named step another stage. It keeps its name and workers.
+// Replace gives the named step another stage. It keeps its name, its workers and
+// all that it declares, so the new stage may wrap the old one; see [Pipeline.Step].
 func (p *Pipeline) Replace(name string, s stage.Stage) error {
 	i, err := p.find(name)
 	if err != nil {
@@ -37,6 +45,7 @@ func (p *Pipeline) Replace(name string, s stage.Stage) error {
 		return fmt.Errorf("step %q needs a stage", name)
 	}
 	p.steps[i].Stage = s
+	p.closeLater(s)
 	return nil
 }
 
@@ -47,8 +56,8 @@ func (p *Pipeline) Remove(name string) error {
 	if err != nil {
 		return err
 	}
-	if name == "fetch" {
-		return errors.New(`step "fetch" can be replaced, but not removed`)
+	if p.steps[i].Role == stage.Fetches {
+		return fmt.Errorf("step %q can be replaced, but not removed", name)
 	}
 	p.steps = slices.Delete(p.steps, i, i+1)
 	return nil
@@ -64,7 +73,9 @@ func (p *Pipeline) SetWorkers(name string, n int) error {
 	if n < 1 {
 		return fmt.Errorf("step %q needs at least one worker, not %d", name, n)
 	}
-	p.steps[i].Workers = n
+	if p.steps[i].Workers = n; p.steps[i].Role == stage.Fetches {
+		p.cfg.Concurrency = n
+	}
 	return nil
 }
 
@@ -79,8 +90,19 @@ func (p *Pipeline) insert(name string, offset int, step stage.Step) error {
 	if _, err := p.find(step.Name); err == nil {
 		return fmt.Errorf("there is a step %q already", step.Name)
 	}
+	if step.Role == stage.Fetches {
+		return errors.New("a pipeline has one step that fetches; replace its stage")
+	}
 	p.steps = slices.Insert(p.steps, i+offset, step)
+	p.closeLater(step.Stage)
 	return nil
+}
+
+// closeLater has a stage closed at the end of the run, even if another wraps it by then.
+func (p *Pipeline) closeLater(s stage.Stage) {
+	if c, ok := s.(io.Closer); ok && (!reflect.TypeOf(c).Comparable() || !slices.Contains(p.closers, c)) {
+		p.closers = append(p.closers, c)
+	}
 }
 
 func (p *Pipeline) find(name string) (int, error) {

@@ -57,7 +57,7 @@ func TestStagesShareTheHostsLimits(t *testing.T) {
 		"Crawl-delay":   {"User-agent: *\nCrawl-delay: 100", 1, 0, 101 * time.Second},
 	} {
 		onFakeClock(t, name, func(t *testing.T) {
-			w := newWeb(withRobots(c.rules, Slow(time.Second, Tree(60))))
+			w := newWeb(withRobots(c.rules, Slow(time.Second, Titled(Tree(60)))))
 			r := crawl(t, pipecrawl.Config{Seeds: []string{"a.test"}, Transport: w, PerHost: c.perHost, Delay: c.delay, Concurrency: 4}, assets)
 			equal(t, "pages and errors", []int{r.stats.Done, r.stats.Errors}, []int{60, 0})
 			for host, requests := range map[string]int{"a.test": 240, "cdn.test": 180} {
@@ -100,5 +100,20 @@ func TestStagesShareTheHostsLimits(t *testing.T) {
 		}))
 		equal(t, "first", fmt.Sprint(r.pages["http://a.test/0"].Error), "step mine: no request to a.test has ended in 1m0s, so there is no room for another")
 		equal(t, "second", r.outcome("http://a.test/1"), "OK")
+	})
+}
+
+func TestStagesObeyRobotsTxt(t *testing.T) {
+	onFakeClock(t, "which is requested once for all", func(t *testing.T) {
+		loads := 0
+		w := newWeb(func(w http.ResponseWriter, r *http.Request) {
+			if r.Host+r.URL.Path == "cdn.test/robots.txt" {
+				loads++
+			}
+			Slow(time.Second, withRobots("User-agent: *\nDisallow: /3", Links()))(w, r)
+		})
+		r := crawl(t, pipecrawl.Config{Seeds: []string{"a.test"}, Transport: w}, requesting(numbered("http://cdn.test/%d", 4)...))
+		equal(t, "error", fmt.Sprint(r.pages["http://a.test/"].Error), "step assets: robots.txt forbids it: line 2: Disallow: /3")
+		equal(t, "requests for robots.txt, and others", []int{loads, len(w.starts["cdn.test"])}, []int{1, 3})
 	})
 }

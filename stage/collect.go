@@ -57,7 +57,7 @@ func (c *collector) add(found []htmlscan.Link) {
 			c.ends, c.uses = append(c.ends, len(c.text)), append(roomy(c.uses), use{manner{f.Tag, f.Rel}, 1})
 		default:
 			u := &c.uses[n]
-			u.rel, u.count = kinder(u.rel, f.Rel), u.count+1
+			u.rel, u.count = mergeRel(u.rel, f.Rel), u.count+1
 		}
 		if c.details {
 			c.addPlace(f, n, written)

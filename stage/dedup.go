@@ -10,14 +10,30 @@ const dedupSlots = 1 << 16 // 1 MiB
 
 // Dedup marks the links that the store is known to have, to spare it the
 // repeats. It is a cache of fixed size: what it forgets costs the store a
-// look-up, and never costs the crawl a page. The zero value works.
+// look-up, and never costs the crawl a page.
 type Dedup struct {
 	mu    sync.RWMutex
 	marks []mark
 }
 
-// A mark is a key, with the reach of its link mixed in.
+// A mark is a key. If its link was followed, the link's reach is mixed in, so
+// that one which was skipped, or may go to fewer places, does not pass for it.
 type mark struct{ low, high uint64 }
+
+// stored is how the store is known to have a link.
+type stored uint8
+
+const (
+	storedSkipped stored = iota + 1
+	storedFollowed
+)
+
+// Step returns the step "dedup".
+func (s *Dedup) Step() Step {
+	step := linkStep("dedup", s, JudgesLinks)
+	step.Committed = s.remember
+	return step
+}
 
 // Process implements [Stage].
 func (s *Dedup) Process(_ context.Context, p *Page) error {
@@ -27,17 +43,19 @@ func (s *Dedup) Process(_ context.Context, p *Page) error {
 		return nil
 	}
 	for i := range p.Links {
-		// A link that keeps the depth may lower the depth that the store has.
-		if l := &p.Links[i]; l.isKeyed() && !l.keepsDepth() {
-			slot, m := s.slot(p, l)
-			l.seen = *slot == m
+		l := &p.Links[i]
+		switch slot, m := s.slot(l); {
+		case slot.high != m.high || l.keepsDepth(): // such a link may lower the depth that the store has
+		case slot.low == m.low:
+			l.stored = storedSkipped
+		case slot.low == m.low^uint64(p.LinkReach(l.URL)):
+			l.stored = storedFollowed
 		}
 	}
 	return nil
 }
 
-// Remember notes the page's links, once the store has committed them.
-func (s *Dedup) Remember(p *Page) {
+func (s *Dedup) remember(p *Page) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.marks == nil {
@@ -45,19 +63,17 @@ func (s *Dedup) Remember(p *Page) {
 		clear(s.marks) // fresh memory that is read before it is written faults twice
 	}
 	for i := range p.Links {
-		if l := &p.Links[i]; !l.seen && l.Skip != SkipNoFollow { // another link to there must get through
-			slot, m := s.slot(p, l)
-			*slot = m
+		if l := &p.Links[i]; !l.Seen() && l.Skip != SkipNoFollow { // a link with another reason replaces that one
+			slot, m := s.slot(l)
+			if *slot = m; l.Skip == "" {
+				slot.low ^= uint64(p.LinkReach(l.URL))
+			}
 		}
 	}
 }
 
-// slot returns where the link is remembered, and as what. A link that was
-// skipped, or may go to fewer places, must not pass for one that may be followed.
-func (s *Dedup) slot(p *Page, l *Link) (*mark, mark) {
-	m := mark{binary.LittleEndian.Uint64(l.key[:]), binary.LittleEndian.Uint64(l.key[8:])}
-	if l.Skip == "" || l.Skip == SkipRobots {
-		m.low ^= uint64(p.LinkReach(l.URL))
-	}
-	return &s.marks[m.low%dedupSlots], m
+func (s *Dedup) slot(l *Link) (*mark, mark) {
+	key := l.Key()
+	m := mark{binary.LittleEndian.Uint64(key[:]), binary.LittleEndian.Uint64(key[8:])}
+	return &s.marks[m.high%dedupSlots], m
 }

@@ -23,10 +23,10 @@
 //   - keep the crawl from following a link, by setting its Skip;
 //   - leave the page's record out, with [Page.Drop];
 //   - fail the page, by returning an error or by panicking;
+//   - have the page tried again later, by returning [Retry];
 //   - end the crawl, by returning [ErrStop] or [Fatal].
 //
 // The built-in stages, in the order of a crawl, are [Fetch], [Parse], [Resolve],
 // [Normalize], [Scope], [Dedup], [Robots] and [Emit]. [Step.Start] runs any stage
-// from one channel to the next, also outside a crawl. The other names here, such
-// as [Chain], [Pacer] and [Rules], are what those stages share with the scheduler.
+// from one channel to the next, also outside a crawl.
 package stage

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -73,7 +74,7 @@ func (f *Fetch) download(c *clock, p *Page) error {
 		d.sniff()
 		needed = d.needed()
 	}
-	limit := f.MaxBody
+	limit := cmp.Or(p.MaxBody, f.MaxBody)
 	switch {
 	case p.sitemap && limit == DefaultMaxBody:
 		limit = sitemap.MaxBytes
@@ -129,7 +130,7 @@ func (d *download) finishWire() {
 
 func (d *download) needed() bool {
 	p := d.page
-	if p.succeeded() && (p.IsHTML() || p.sitemap || d.Assets && p.ContentType == "text/css") {
+	if _, download := p.media(); download && p.succeeded() {
 		return true
 	}
 	return d.KeepWire || d.Download != nil && d.Download(p)
@@ -166,7 +167,7 @@ func (d *download) read(limit int64) {
 	if d.size >= 0 {
 		share = min(limit, d.size)
 	}
-	if d.end = d.clock.pause(func() error { return d.budget.Acquire(d.clock.ctx, share) }); d.end != nil {
+	if d.end = d.clock.Pause(func() error { return d.budget.Acquire(d.clock.ctx, share) }); d.end != nil {
 		return
 	}
 	body.budget, body.held = d.budget, share

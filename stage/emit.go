@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"runtime"
 	"strconv"
 
 	"github.com/pipecrawl/pipecrawl/internal/eight"
@@ -13,6 +14,9 @@ import (
 // Emit encodes the page's record, so that many workers do what would otherwise
 // be left to the one that writes.
 type Emit struct{}
+
+// Step returns the step "emit".
+func (s Emit) Step() Step { return Step{Name: "emit", Stage: s, Workers: runtime.GOMAXPROCS(0)} }
 
 // Process implements [Stage].
 func (Emit) Process(_ context.Context, p *Page) error {

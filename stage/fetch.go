@@ -3,10 +3,7 @@ package stage
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"net/http"
-	"strings"
 	"sync"
 	"time"
 
@@ -24,12 +21,11 @@ const (
 // Fetch makes one request for the page. It follows no redirect and tries only
 // once: a redirect becomes a link, and the scheduler retries.
 //
-// It downloads the bodies that the parse stage reads, and those that Download
+// It downloads the bodies of the page's [Media], and those that Download
 // asks for. The zero value works; it must not be copied after first use.
 type Fetch struct {
 	Timeout  time.Duration // for the whole exchange, the body included
 	MaxBody  int64         // in bytes, after decompression
-	Assets   bool          // download style sheets
 	KeepWire bool          // download every body, and fill Page.Wire
 
 	// Download, if set, asks for further bodies. It sees the page's status and header.
@@ -38,8 +34,6 @@ type Fetch struct {
 	// Client is set by a crawl, to its connections, cookies and credentials. Outside
 	// one, leave it nil: the stage then makes its own, which Close frees.
 	Client *transport.Client
-	// Robots, if set, is obeyed by the requests of [Page.Transport].
-	Robots *Robots
 
 	once   sync.Once
 	budget *semaphore.Weighted
@@ -56,6 +50,11 @@ func (f *Fetch) init() {
 	})
 }
 
+// Step returns the step "fetch".
+func (f *Fetch) Step(workers int) Step {
+	return Step{Name: "fetch", Stage: f, Role: Fetches, Workers: workers}
+}
+
 // Close closes the stage's connections.
 func (f *Fetch) Close() error {
 	f.init()
@@ -66,7 +65,8 @@ func (f *Fetch) Close() error {
 // Process implements [Stage].
 func (f *Fetch) Process(ctx context.Context, p *Page) error {
 	f.init()
-	p.fetch = f
+	p.SetBody(nil) // in case an earlier step has set one
+	p.fetch, p.body = f, buffer{}
 	clock := startClock(ctx, f.Timeout)
 	defer func() { p.ElapsedMS, p.downloaded = max(clock.stop().Milliseconds(), 1), int64(len(p.body.data)) }()
 
@@ -98,62 +98,4 @@ func lastModified(h http.Header) string {
 		return modified
 	}
 	return ""
-}
-
-func mediaType(contentType string) string {
-	if end := strings.IndexAny(contentType, ";,"); end >= 0 {
-		contentType = contentType[:end]
-	}
-	return strings.ToLower(strings.TrimSpace(contentType))
-}
-
-var errTimeout = errors.New("timeout")
-
-// A clock cancels an exchange that takes too long. Unlike a deadline, it can be
-// paused while the delay is ours.
-type clock struct {
-	ctx     context.Context
-	cancel  context.CancelCauseFunc
-	timer   *time.Timer
-	start   time.Time
-	timeout time.Duration
-}
-
-func startClock(ctx context.Context, timeout time.Duration) *clock {
-	c := &clock{start: time.Now(), timeout: timeout}
-	c.ctx, c.cancel = context.WithCancelCause(transport.WithClock(ctx, c))
-	c.timer = time.AfterFunc(timeout, func() { c.cancel(errTimeout) })
-	return c
-}
-
-// pause runs wait off the clock.
-func (c *clock) pause(wait func() error) error {
-	c.timer.Stop()
-	used := time.Since(c.start)
-	err := wait()
-	c.start = time.Now().Add(-used)
-	c.timer.Reset(c.timeout - used)
-	return err
-}
-
-// Pause implements [transport.Clock].
-func (c *clock) Pause(wait func() error) error { return c.pause(wait) }
-
-// hurry leaves the exchange no more than d.
-func (c *clock) hurry(d time.Duration) { c.timer.Reset(min(d, c.timeout-time.Since(c.start))) }
-
-func (c *clock) stop() time.Duration {
-	c.timer.Stop()
-	c.cancel(nil)
-	return time.Since(c.start)
-}
-
-// explain turns a failure of the exchange into an Error. missing says what did
-// not come, in case of a timeout.
-func (c *clock) explain(err error, missing string) *Error {
-	kind, message, retry := transport.Classify(err)
-	if Kind(kind) == KindTimeout || errors.Is(context.Cause(c.ctx), errTimeout) {
-		return &Error{Kind: KindTimeout, Message: fmt.Sprintf("%s in %v", missing, c.timeout), Temporary: true, cause: err}
-	}
-	return &Error{Kind: Kind(kind), Message: message, Temporary: retry, cause: err}
 }

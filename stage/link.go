@@ -1,6 +1,8 @@
 package stage
 
 import (
+	"cmp"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -20,6 +22,14 @@ const (
 	TagRedirect = "redirect" // the target of a redirect; a record shows it as its location
 	TagSitemap  = "sitemap"  // a sitemap that a sitemap index lists
 	TagLoc      = "loc"      // a page that a sitemap or feed lists
+
+	// TagRequest is that of a URL which the crawl is about to request. It gives the
+	// step that [Permits] a dropped page with that link, and makes the request unless
+	// the step sets its Skip. The step may also set the page's Delay. If it sets
+	// [SkipUnavailable], the crawl fetches the origin's robots.txt and asks again,
+	// with that as the page; it has an Error if the file could not be had. A second
+	// link is the usual place of a sitemap, for the step to replace with those it knows.
+	TagRequest = "request"
 )
 
 // A Link is one target that a page refers to, however often.
@@ -43,18 +53,32 @@ type Link struct {
 	// Unlisted leaves the link out of the record. It is still followed.
 	Unlisted bool `json:"-"`
 
-	resolved string // URL as the built-in stages left it, to notice a change by others
+	resolved string // URL as the last link step left it, to notice a change by others
 	key      urlx.Key
-	seen     bool
+	stored   stored
 }
 
-// Key returns the key by which the crawl tells URLs apart. It is zero before
-// the normalize step.
-func (l *Link) Key() urlx.Key { return l.key }
+// Key returns the key by which the crawl tells URLs apart: the one that the
+// normalize step gave, or else that of the URL as it is.
+func (l *Link) Key() urlx.Key {
+	if l.key != (urlx.Key{}) && l.isResolved() {
+		return l.key
+	}
+	return l.plainKey()
+}
 
-// Seen reports whether the dedup step knew that the store has the link already.
+func (l *Link) plainKey() urlx.Key {
+	if l.malformed() {
+		return urlx.KeyOf("invalid " + l.URL)
+	}
+	return urlx.Normalizer{}.Key(l.URL)
+}
+
+// Seen reports whether the dedup step knew that the link is no news to the store.
 // It forgets, so false says nothing.
-func (l *Link) Seen() bool { return l.seen }
+func (l *Link) Seen() bool {
+	return l.stored == storedFollowed || l.stored == storedSkipped && l.Skip != ""
+}
 
 // Listed reports whether the link is among those that a record shows.
 func (l *Link) Listed() bool { return !l.Unlisted && l.Tag != TagRedirect && !l.malformed() }
@@ -63,7 +87,26 @@ func (l *Link) malformed() bool { return l.Skip == SkipInvalid || l.Skip == Skip
 
 func (l *Link) isResolved() bool { return l.URL != "" && l.URL == l.resolved }
 
-func (l *Link) isKeyed() bool { return l.isResolved() && l.key != urlx.Key{} }
+// parse takes a link that has not been resolved as an absolute URL.
+func (l *Link) parse() {
+	if l.isResolved() {
+		return
+	}
+	switch url, err := urlx.Parse(l.URL); {
+	case err != nil:
+		l.URL, l.Skip, l.Detail = cmp.Or(l.URL, "#"), SkipInvalid, err.Error()
+	case len(url) > MaxURLLength:
+		l.URL, l.Skip, l.Detail = url[:MaxURLLength], SkipTooLong, errTooLong.Error()
+	default:
+		l.URL = url
+	}
+	l.resolved, l.key, l.stored = l.URL, urlx.Key{}, 0
+}
+
+// linkStep returns the step of a built-in stage that works on links.
+func linkStep(name string, s Stage, role Role) Step {
+	return Step{Name: name, Stage: s, Role: role, Workers: runtime.GOMAXPROCS(0), SeesDropped: true}
+}
 
 // keepsDepth reports whether the target stands in for the page, rather than
 // being one step further from the seed.
@@ -73,9 +116,9 @@ func nofollow(rel string) bool {
 	return strings.Contains(rel, "nofollow") && slices.Contains(strings.Fields(strings.ReplaceAll(rel, ",", " ")), "nofollow")
 }
 
-// kinder chooses between the rels of two links to one target. One that may be
+// mergeRel chooses between the rels of two links to one target. One that may be
 // followed is enough to follow it.
-func kinder(first, second string) string {
+func mergeRel(first, second string) string {
 	if first != second && nofollow(first) && !nofollow(second) {
 		return second
 	}
@@ -84,7 +127,7 @@ func kinder(first, second string) string {
 
 // absorb adds another link to the same target.
 func (l *Link) absorb(other *Link) {
-	l.Count, l.Rel = max(l.Count, 1)+max(other.Count, 1), kinder(l.Rel, other.Rel)
+	l.Count, l.Rel = max(l.Count, 1)+max(other.Count, 1), mergeRel(l.Rel, other.Rel)
 	l.Action = l.Action || other.Action
 	if other.Skip == "" {
 		l.Skip, l.Detail = "", ""

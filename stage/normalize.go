@@ -10,52 +10,23 @@ import (
 
 // Normalize takes fragments, credentials and unwanted parameters off the links,
 // gives each its key, and joins those that have become the same.
-type Normalize struct {
-	urlx.Normalizer
+type Normalize struct{ urlx.Normalizer }
 
-	// Resolve is applied to links that were added or changed since the resolve step.
-	Resolve Resolve
-}
-
-// Shape implements [Shaper].
-func (s Normalize) Shape() (options []string) {
+// Step returns the step "normalize".
+func (s Normalize) Step() Step {
+	step := linkStep("normalize", s, NamesLinks)
 	for _, glob := range s.DropParams {
-		options = append(options, "--drop-param "+glob)
+		step.MadeWith = append(step.MadeWith, "--drop-param "+glob)
 	}
-	if s.Resolve.SkipAboveRoot {
-		options = append(options, "--above-root skip")
-	}
-	return options
+	return step
 }
 
 // Process implements [Stage].
-func (s Normalize) Process(ctx context.Context, p *Page) error {
-	if p.Normalized() {
-		return nil
-	}
-	p.line = p.line[:0]
-	err := s.Resolve.Process(ctx, p)
-	work := getScratch()
-	defer scratches.Put(work)
-	work.index.reset(len(p.Links))
-
-	kept := 0
+func (s Normalize) Process(_ context.Context, p *Page) error {
 	for i := range p.Links {
-		l := &p.Links[i]
-		if !l.isKeyed() {
-			s.normalize(p, l)
-		}
-		first, isNew := work.index.find(binary.LittleEndian.Uint32(l.key[:]), func(j int) bool { return p.Links[j].URL == l.URL })
-		if !isNew {
-			p.Links[first].absorb(l)
-			continue
-		}
-		if kept != i {
-			p.Links[kept] = *l
-		}
-		kept++
+		s.normalize(p, &p.Links[i])
 	}
-	p.Links = p.Links[:kept]
+	p.mergeLinks()
 
 	var written, clean string // neighbours are often the same
 	for i := range p.LinkDetails {
@@ -66,39 +37,46 @@ func (s Normalize) Process(ctx context.Context, p *Page) error {
 			d.URL = clean
 		}
 	}
-	return err
+	return nil
 }
 
 func (s Normalize) normalize(p *Page, l *Link) {
-	if l.malformed() {
-		l.key = urlx.KeyOf("invalid " + l.URL)
+	if l.parse(); l.malformed() {
 		return
 	}
 	clean := s.Clean(l.URL)
 	l.key = s.Key(clean)
-	isTwin := func(url string) bool { return s.Key(s.Clean(url)) == l.key }
-	if l.Tag == TagRedirect && (isTwin(p.URL) || slices.ContainsFunc(p.Chain.Via, isTwin)) {
+	sameKey := func(url string) bool { return s.Key(s.Clean(url)) == l.key }
+	if l.Tag == TagRedirect && (sameKey(p.URL) || slices.ContainsFunc(p.Chain.Via, sameKey)) {
 		// The server tells apart two URLs that the key does not, such as /d
 		// and /d/. The target needs a key of its own, or it would pass for done.
-		l.key = TwinKey(l.URL)
+		l.key = urlx.ExactKey(l.URL)
 		return
 	}
 	l.URL, l.resolved = clean, clean
 }
 
-// TwinKey returns the key of a URL that a redirect leads to from another with
-// the same ordinary key.
-func TwinKey(url string) urlx.Key { return urlx.KeyOf("twin " + url) }
-
-// Normalized reports whether no link has been added or changed since the
-// normalize step.
-func (p *Page) Normalized() bool { return p.allLinks((*Link).isKeyed) }
-
-func (p *Page) allLinks(are func(*Link) bool) bool {
-	for i := range p.Links {
-		if !are(&p.Links[i]) {
-			return false
-		}
+// mergeLinks joins the links to one URL, in the place of the first.
+func (p *Page) mergeLinks() {
+	if len(p.Links) < 2 {
+		return
 	}
-	return true
+	work := getScratch()
+	defer scratches.Put(work)
+	work.index.reset(len(p.Links))
+	kept := 0
+	for i := range p.Links {
+		l := &p.Links[i]
+		key := l.Key()
+		first, isNew := work.index.find(binary.LittleEndian.Uint32(key[:]), func(j int) bool { return p.Links[j].URL == l.URL })
+		if !isNew {
+			p.Links[first].absorb(l)
+			continue
+		}
+		if kept != i {
+			p.Links[kept] = *l
+		}
+		kept++
+	}
+	p.Links = p.Links[:kept]
 }

@@ -23,14 +23,17 @@ type Page struct {
 	RequestHeader http.Header `json:"-"` // added to this page's request
 	Reach         urlx.Zone   `json:"-"` // where the request may go
 	Allowed       urlx.Zone   `json:"-"` // where its links may lead, wherever it comes from
+	Attempt       int         `json:"-"` // 1, or more if the page is being tried again
 	Chain         Chain       `json:"-"` // the redirects that led here
+	Media         Media       `json:"-"` // the types to download and find links in, besides HTML; shared by all pages
+	MaxBody       int64       `json:"-"` // if set, in place of the fetch stage's
 
 	// Set by the fetch step, if there was an answer.
 	Response *http.Response `json:"-"` // its body is closed; see Body
 	Zone     urlx.Zone      `json:"-"` // where the answer came from
 
 	// Set by a crawl after the fetch step.
-	Pacer Pacer         `json:"-"` // of the requests of [Page.Transport]
+	Gate  Gate          `json:"-"` // of the requests of [Page.Transport]
 	Delay time.Duration `json:"-"` // the least time between two requests to the page's host
 
 	// Set by the fetch step with Fetch.KeepWire, which downloads every body, whatever its status and type.
@@ -40,6 +43,15 @@ type Page struct {
 	// Set by the parse step.
 	Base    string   `json:"-"` // the first <base href>, as written
 	Anchors []string `json:"-"` // every id and <a name>, if Parse.Anchors is set
+
+	// Restored is set by a stage that has given the page the record of an earlier
+	// crawl, in place of a body. What a later step makes of the missing body then
+	// does not count; if that is a new field, an unchanged page is fetched again.
+	Restored bool `json:"-"`
+	// Witness is set by a stage that knows the page to have answered otherwise
+	// before. The crawl then believes this answer only if the site proves to be
+	// working, and asks for the URL Witness if it knows no better one to tell by.
+	Witness string `json:"-"`
 
 	// Attachments carries values from a stage to a later one or to an output,
 	// by a name of the stage's choosing. They are not part of the record.
@@ -53,6 +65,7 @@ type Page struct {
 	line       []byte // the encoded record
 	downloaded int64
 	sitemap    bool
+	read       bool // the running step has asked for the body
 	dropped    bool
 	stops      bool
 }
@@ -86,12 +99,13 @@ func (p *Page) succeeded() bool { return p.Status/100 == 2 }
 // it was not downloaded. Call it in a stage, in an output or in the body of the
 // loop over pages: after that, the memory of a body that nobody asked for is reused.
 func (p *Page) Body() []byte {
-	p.body.shared = true
+	p.body.shared, p.read = true, true
 	return p.body.data
 }
 
 // SetBody replaces the body, for the steps that follow. A stage that stands in
-// for fetch calls it, and sets Status and ContentType.
+// for fetch calls it, and sets Status and ContentType. So may one before fetch,
+// and then no request is made.
 func (p *Page) SetBody(body []byte) {
 	p.body.data, p.body.shared = body, true
 	p.text, p.charset, p.dom = nil, nil, nil
@@ -120,6 +134,7 @@ func (p *Page) UTF8() []byte {
 }
 
 func (p *Page) decoded() []byte {
+	p.read = true
 	if p.text == nil && len(p.body.data) > 0 {
 		contentType := p.Header().Get("Content-Type")
 		if contentType == "" {
@@ -135,7 +150,7 @@ func (p *Page) decoded() []byte {
 // [Page.IsHTML] first. The stages that call it share one tree, which they may keep
 // and must not change. The error is always nil.
 func (p *Page) DOM() (*html.Node, error) {
-	if p.dom == nil {
+	if p.read = true; p.dom == nil {
 		p.dom = htmltree.Parse(p.decoded())
 	}
 	return p.dom, nil

@@ -12,9 +12,9 @@ import (
 )
 
 // Parse finds the title, base, robots directives and links of an HTML page, and
-// the links of a style sheet or sitemap. It reads only responses with a 2xx status.
+// the links of a sitemap and of the other [Media]. It reads only responses with a 2xx status.
 type Parse struct {
-	Agent   string // the crawler's name in robots directives; see [Token]
+	Agent   string // the crawler's name in robots directives, in lower case
 	Assets  bool   // images, scripts, styles and media are links too
 	Related bool   // so are link elements that name a related page, such as rel=license
 	Details bool   // fill LinkDetails
@@ -24,15 +24,16 @@ type Parse struct {
 	Actions func() bool
 }
 
-// Shape implements [Shaper].
-func (s Parse) Shape() (options []string) {
+// Step returns the step "parse".
+func (s Parse) Step() Step {
+	step := linkStep("parse", s, Parses)
 	if s.Assets {
-		options = append(options, "--assets")
+		step.MadeWith, step.Media = []string{"--assets"}, Media{"text/css": Parse.css}
 	}
 	if s.Details {
-		options = append(options, "--with link-details")
+		step.MadeWith = append(step.MadeWith, "--with link-details")
 	}
-	return options
+	return step
 }
 
 // Process implements [Stage].
@@ -43,18 +44,17 @@ func (s Parse) Process(_ context.Context, p *Page) error {
 	for _, value := range p.Header()["X-Robots-Tag"] {
 		s.obey(p, value)
 	}
-	switch {
-	case p.sitemap:
-		return parseSitemap(p)
-	case p.IsHTML():
-		return s.parseHTML(p)
-	case s.Assets && p.ContentType == "text/css":
-		c := newCollector(p, s.Details)
-		defer scratches.Put(c.scratch)
-		c.add(htmlscan.CSS(p.decoded()))
-		return c.finish(nil)
+	if findLinks, _ := p.media(); findLinks != nil {
+		return findLinks(s, p)
 	}
 	return nil
+}
+
+func (s Parse) css(p *Page) error {
+	c := newCollector(p, s.Details)
+	defer scratches.Put(c.scratch)
+	c.add(htmlscan.CSS(p.decoded()))
+	return c.finish(nil)
 }
 
 func (s Parse) obey(p *Page, directives string) {
@@ -62,7 +62,7 @@ func (s Parse) obey(p *Page, directives string) {
 	p.NoIndex, p.NoFollow = p.NoIndex || noindex, p.NoFollow || nofollow
 }
 
-func (s Parse) parseHTML(p *Page) error {
+func (s Parse) html(p *Page) error {
 	c := newCollector(p, s.Details)
 	defer scratches.Put(c.scratch)
 	doc := c.scanner.Scan(p.decoded(), htmlscan.Options{
@@ -79,7 +79,7 @@ func (s Parse) parseHTML(p *Page) error {
 	return c.finish(doc.Actions)
 }
 
-func parseSitemap(p *Page) error {
+func (Parse) sitemap(p *Page) error {
 	for entry, err := range sitemap.Read(bytes.NewReader(p.body.data), p.URL) {
 		if errors.Is(err, sitemap.ErrTooLarge) {
 			return &Error{Kind: KindTooLarge, Message: err.Error(), cause: err}

@@ -1,6 +1,9 @@
 package stage
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"time"
+)
 
 // A Record is what a crawl says of one URL: one line of its NDJSON.
 type Record struct {
@@ -21,7 +24,7 @@ type Record struct {
 	ETag         string   `json:"etag,omitempty"`
 	LastModified string   `json:"last_modified,omitempty"`
 	Hash         string   `json:"hash,omitempty"`      // XXH3-64 of the decoded body
-	MadeWith     []string `json:"made_with,omitempty"` // see Shaper; shared by all pages
+	MadeWith     []string `json:"made_with,omitempty"` // see Step; shared by all pages
 	Change       string   `json:"change,omitempty"`
 
 	Error  *Error `json:"error,omitempty"`
@@ -116,6 +119,7 @@ const (
 	SkipStopped  Reason = "stopped" // the crawl was stopped first
 
 	SkipUnavailable Reason = "unavailable" // its host was in trouble
+	SkipUnreached   Reason = "unreached"   // an earlier crawl had it, and no link has led to it; see Step.Expected
 )
 
 // An Error says why a page failed.
@@ -124,7 +128,8 @@ type Error struct {
 	Message string `json:"message"`
 	Step    string `json:"step,omitempty"` // for KindStage
 
-	Temporary bool `json:"-"` // another try may help
+	Temporary bool          `json:"-"` // another try may help
+	Wait      time.Duration `json:"-"` // before that try, if not the usual
 
 	cause error
 }
@@ -148,7 +153,7 @@ const (
 	KindProtocol     Kind = "protocol"
 	KindNetwork      Kind = "network"
 	KindFile         Kind = "file"
-	KindUnavailable  Kind = "unavailable" // the host answered only with 429 and 5xx
+	KindUnavailable  Kind = "unavailable" // the attempt is no answer, and gets no record; see Retry
 	KindTooLarge     Kind = "too_large"
 	KindTooManyLinks Kind = "too_many_links"
 	KindBody         Kind = "body"

@@ -19,6 +19,15 @@ type Resolve struct {
 	SkipAboveRoot bool
 }
 
+// Step returns the step "resolve".
+func (s Resolve) Step() Step {
+	step := linkStep("resolve", s, NamesLinks)
+	if s.SkipAboveRoot {
+		step.MadeWith = []string{"--above-root skip"}
+	}
+	return step
+}
+
 // Resolver returns what the page's references are resolved against: its first
 // <base href>, else its URL, with its charset.
 func (p *Page) Resolver() *urlx.Base {
@@ -77,7 +86,7 @@ func (s Resolve) Process(_ context.Context, p *Page) (err error) {
 		}
 		if !l.isResolved() {
 			l.URL = text[work.ends[i]:work.ends[i+1]]
-			l.resolved, l.key, l.seen = l.URL, urlx.Key{}, false
+			l.resolved, l.key, l.stored = l.URL, urlx.Key{}, 0
 			inline = inline || isInline(l.URL)
 		}
 	}

@@ -1,7 +1,6 @@
 package stage
 
 import (
-	"cmp"
 	"context"
 	"regexp"
 	"slices"
@@ -9,10 +8,6 @@ import (
 
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
-
-// OutOfScope is the Detail of a link that [Scope] skips as outside its Sites.
-// A seed that comes later can bring such a link back.
-const OutOfScope = "outside the scope of the crawl"
 
 // Scope marks the links that the crawl must not follow: other schemes, other
 // sites, excluded URLs, actions, traps, and addresses that the page may not lead to.
@@ -29,6 +24,9 @@ type Scope struct {
 	InFolder func(url string) bool
 }
 
+// Step returns the step "scope".
+func (s *Scope) Step() Step { return linkStep("scope", s, JudgesLinks) }
+
 // Process implements [Stage].
 func (s *Scope) Process(_ context.Context, p *Page) error {
 	var last origin
@@ -42,9 +40,9 @@ func (s *Scope) Process(_ context.Context, p *Page) error {
 		} else {
 			l.Skip, l.Detail = s.judge(l.URL, p.URL, p.LinkReach(l.URL), &last)
 		}
-		// The mark replaces OutOfScope too, so that no later seed brings the link back.
-		if l.Action && (l.Skip == "" || l.Detail == OutOfScope) && s.avoidsActions() {
-			l.Skip, l.Detail = cmp.Or(l.Skip, SkipAction), "the page marks it as an action"
+		// The mark counts outside the scope too, so that no later seed brings the link back.
+		if l.Action && (l.Skip == "" || l.Skip == SkipScope) && s.avoidsActions() {
+			l.Skip, l.Detail = SkipAction, "the page marks it as an action"
 		}
 	}
 	return nil
@@ -52,21 +50,16 @@ func (s *Scope) Process(_ context.Context, p *Page) error {
 
 func (s *Scope) avoidsActions() bool { return s.AvoidActions != nil && s.AvoidActions() }
 
-// judgeStandIn judges where a seed redirects to, or a sitemap that it lists.
+// judgeStandIn judges where a seed redirects to, or a sitemap that it or robots.txt lists.
 // These are ways in, as the seed is, so they need not be pages that are wanted.
 func (s *Scope) judgeStandIn(p *Page, l *Link) (Reason, string) {
 	lenient := *s
 	lenient.Include = nil
-	if s.Sites != nil && urlx.Site(l.URL) == urlx.Site(p.URL) && (l.Tag == TagSitemap || !s.Sites.Contains(p.URL)) {
+	sameSite := urlx.Site(l.URL) == urlx.Site(p.URL)
+	if l.Tag == TagSitemap && (sameSite || urlx.Target(p.URL) == "/robots.txt") || sameSite && s.Sites != nil && !s.Sites.Contains(p.URL) {
 		lenient.Sites = nil
 	}
-	return lenient.Judge(l.URL, p.URL, p.LinkReach(l.URL))
-}
-
-// Judge says why a link to url from the page from, with the given reach, is not
-// to be followed. It returns "" for one that is.
-func (s *Scope) Judge(url, from string, reach urlx.Zone) (reason Reason, detail string) {
-	return s.judge(url, from, reach, new(origin))
+	return lenient.judge(l.URL, p.URL, p.LinkReach(l.URL), new(origin))
 }
 
 // An origin is what holds for all the URLs under one root. A page's links come
@@ -86,7 +79,7 @@ func (s *Scope) judge(url, from string, reach urlx.Zone, o *origin) (reason Reas
 		o.inside, o.zone = s.Sites == nil || s.Sites.Contains(o.root), urlx.HostZone(url)
 	}
 	if !o.inside && !s.Sites.Contains(url) {
-		return SkipScope, OutOfScope
+		return SkipScope, "outside the scope of the crawl"
 	}
 	matches := func(re *regexp.Regexp) bool { return re.MatchString(url) }
 	if i := slices.IndexFunc(s.Exclude, matches); i >= 0 {

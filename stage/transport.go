@@ -7,35 +7,30 @@ import (
 	"io"
 	"net/http"
 
-	"golang.org/x/sync/singleflight"
-
 	"github.com/pipecrawl/pipecrawl/internal/transport"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
-// A Pacer holds requests to the limits of their hosts.
-type Pacer interface {
-	// Await returns when a request for url may start, with the context to make it
-	// in. The request counts as in flight until ctx is done.
-	Await(ctx context.Context, url string) (context.Context, error)
+// A Gate holds the requests that stages make to robots.txt and the limits of their hosts.
+type Gate interface {
+	// Await returns when a request for url, which may go to reach, may start, with the
+	// context to make it in. The request counts as in flight until ctx is done.
+	Await(ctx context.Context, url string, reach urlx.Zone) (context.Context, error)
 }
 
 // Transport returns a way to make further requests on behalf of a fetched page,
 // such as for its images or scripts. They are held to the rules for its links:
-// the address guard, credentials only to a seed's origin, and robots.txt. They
-// get no records. Bodies are decompressed.
+// the address guard, credentials only to a seed's origin and, in a crawl,
+// robots.txt. They get no records. Bodies are decompressed.
 //
 // In a crawl they take turns with the other requests to their host, and each keeps
 // its place until its body is closed. The fetch step's timeout counts from its turn.
 // The transport is safe for concurrent use, and works until the crawl ends.
 func (p *Page) Transport() http.RoundTripper {
-	return &pageTransport{page: &Page{Record: Record{URL: p.URL}, Zone: p.Zone, Allowed: p.Allowed, Pacer: p.Pacer, fetch: p.fetch}}
+	return &pageTransport{page: &Page{Record: Record{URL: p.URL}, Zone: p.Zone, Allowed: p.Allowed, Gate: p.Gate, fetch: p.fetch}}
 }
 
-type pageTransport struct {
-	page    *Page
-	loading singleflight.Group // of robots.txt, by origin
-}
+type pageTransport struct{ page *Page }
 
 func (t *pageTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	var body []byte // read whole, to be sent with its length: many servers take no chunks
@@ -56,10 +51,7 @@ func (t *pageTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	url = urlx.Normalizer{}.Clean(url)
 	reach := t.page.LinkReach(url)
-	if err := t.askRobots(req.Context(), url, reach); err != nil {
-		return nil, err
-	}
-	ctx, clock, err := t.await(req.Context(), url)
+	ctx, clock, err := t.await(req.Context(), url, reach)
 	if err != nil {
 		return nil, err
 	}
@@ -85,52 +77,19 @@ func (t *pageTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 // await waits for a request's turn, which lasts until the clock stops or runs out.
-func (t *pageTransport) await(ctx context.Context, url string) (context.Context, *clock, error) {
+func (t *pageTransport) await(ctx context.Context, url string, reach urlx.Zone) (context.Context, *clock, error) {
 	clock := startClock(ctx, t.page.fetch.Timeout)
-	if t.page.Pacer == nil {
+	if t.page.Gate == nil {
 		return clock.ctx, clock, nil
 	}
-	err := clock.pause(func() (err error) {
-		ctx, err = t.page.Pacer.Await(clock.ctx, url)
+	err := clock.Pause(func() (err error) {
+		ctx, err = t.page.Gate.Await(clock.ctx, url, reach)
 		return err
 	})
 	if err != nil {
 		clock.stop()
 	}
 	return ctx, clock, err
-}
-
-// askRobots returns an error unless robots.txt lets url be requested.
-func (t *pageTransport) askRobots(ctx context.Context, url string, reach urlx.Zone) error {
-	robots, origin := t.page.fetch.Robots, urlx.Origin(url)
-	if robots == nil || !robots.Binds(url) {
-		return nil
-	}
-	loaded, err, _ := t.loading.Do(origin, func() (any, error) {
-		if rules := robots.Cached(origin); rules != nil { // that needs no turn
-			return rules, nil
-		}
-		ctx, clock, err := t.await(ctx, url)
-		if err != nil {
-			return nil, err
-		}
-		defer clock.stop()
-		return robots.Load(ctx, origin, reach, false), nil
-	})
-	if err != nil {
-		return err
-	}
-	rules := loaded.(*Rules) //nolint:errcheck // it is nothing else
-	switch verdict := rules.Test(url); {
-	case verdict.Allowed:
-		return nil
-	case rules.Err == nil:
-		return errors.New("robots.txt forbids it: " + verdict.String())
-	case rules.Err.Kind == KindPrivate:
-		return rules.Err
-	default:
-		return errors.New(verdict.String())
-	}
 }
 
 type pageBody struct {

@@ -6,11 +6,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
 	"github.com/pipecrawl/pipecrawl/internal/testkit/sitetest"
 	"github.com/pipecrawl/pipecrawl/internal/transport"
@@ -39,20 +36,17 @@ func fetchedBy(t *testing.T, fetch *stage.Fetch, url string) (*stage.Page, error
 
 func TestPageTransport(t *testing.T) {
 	site := sitetest.Serve(t, sitetest.Routes{
-		"/robots.txt": sitetest.Text("User-agent: *\nDisallow: /no"),
-		"/zipped":     sitetest.HTML(gzipOf("plain"), "Content-Encoding", "gzip"),
+		"/zipped": sitetest.HTML(gzipOf("plain"), "Content-Encoding", "gzip"),
 		"*": func(w http.ResponseWriter, r *http.Request) {
 			body, _ := io.ReadAll(r.Body)
 			_, _ = fmt.Fprintf(w, "%s %d %s %s", r.Method, r.ContentLength, body, r.Header.Get("X-Key"))
 		},
 	})
 	other := sitetest.Serve(t, sitetest.Routes{
-		"/robots.txt": sitetest.Slow(100*time.Millisecond, sitetest.Text("")),
-		"*":           func(w http.ResponseWriter, r *http.Request) { _, _ = fmt.Fprintf(w, "key %q", r.Header.Get("X-Key")) },
+		"*": func(w http.ResponseWriter, r *http.Request) { _, _ = fmt.Fprintf(w, "key %q", r.Header.Get("X-Key")) },
 	})
 	fetch := &stage.Fetch{Client: transport.New(transport.Options{UserAgent: "test", Header: http.Header{"X-Key": {"secret"}}})}
 	fetch.Client.Trust(site.URL+"/", "user", "password")
-	fetch.Robots = stage.NewRobots(fetch, "test")
 	p, err := fetchedBy(t, fetch, site.URL)
 	if err != nil {
 		t.Fatal(err)
@@ -85,15 +79,7 @@ func TestPageTransport(t *testing.T) {
 	own := p.Transport()
 	ask(own, "POST", site.URL+"/echo", "abc", "POST 3 abc secret")
 	ask(own, "GET", site.URL+"/zipped", "", "plain")
-	ask(own, "GET", site.URL+"/no", "", "robots.txt forbids it: line 2")
-	var together sync.WaitGroup
-	for range 4 {
-		together.Go(func() { ask(own, "GET", other.URL, "", `key ""`) })
-	}
-	together.Wait()
-	if n := len(other.Times("/robots.txt")); n != 1 || slices.Contains(site.Fetched(), "/no") {
-		t.Errorf("%d requests for robots.txt; fetched %v", n, site.Fetched())
-	}
+	ask(own, "GET", other.URL, "", `key ""`)
 	if h := p.PublicRequestHeader(); h.Get("User-Agent") != "test" || h.Get("X-Key")+h.Get("Authorization") != "" {
 		t.Errorf("the public header is %v", h)
 	}

@@ -17,6 +17,10 @@ type Key [16]byte
 // KeyOf returns the hash of exactly the bytes of s.
 func KeyOf(s string) Key { return xxh3.HashString128(s).Bytes() }
 
+// ExactKey returns a key for u that no [Normalizer] gives. It is that of a URL which
+// a redirect leads to from another with the same ordinary key, such as /d/ from /d.
+func ExactKey(u string) Key { return KeyOf("twin " + u) }
+
 // A Normalizer says which URLs are the same page. The zero Normalizer joins
 // only URLs that mean the same.
 type Normalizer struct {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"runtime"
 	"slices"
 	"strings"
 
@@ -41,7 +40,7 @@ func (f *contentFlags) apply(c *crawl) error {
 		if err != nil {
 			return usagef("--select %w", err)
 		}
-		c.addContentStep("select", s)
+		c.addContentStep(s.Step())
 	}
 	return f.applyExec(c)
 }
@@ -62,17 +61,17 @@ func (f *contentFlags) applyWith(c *crawl) (err error) {
 	for _, field := range slices.Compact(slices.Sorted(slices.Values(f.with))) {
 		switch field {
 		case "headers":
-			c.addContentStep(field, extract.Headers{})
+			c.addContentStep(extract.Headers{}.Step())
 		case "body":
 			others := c.Download
 			c.Download = func(p *stage.Page) bool { return extract.IsText(p) || others != nil && others(p) }
-			c.addContentStep(field, extract.Body{})
+			c.addContentStep(extract.Body{}.Step())
 		case "text":
-			c.addContentStep(field, extract.Text{Main: content})
+			c.addContentStep(extract.Text{Main: content}.Step())
 		case "markdown":
-			c.addContentStep(field, extract.Markdown{Main: content})
+			c.addContentStep(extract.Markdown{Main: content}.Step())
 		case "meta":
-			c.addContentStep(field, extract.Meta{})
+			c.addContentStep(extract.Meta{}.Step())
 		case "link-details":
 			c.LinkDetails = true
 		default:
@@ -82,10 +81,8 @@ func (f *contentFlags) applyWith(c *crawl) (err error) {
 	return nil
 }
 
-func (c *crawl) addContentStep(name string, s stage.Stage) {
-	c.edits = append(c.edits, func(p *pipecrawl.Pipeline) error {
-		return p.InsertBefore("resolve", stage.Step{Name: name, Stage: s, Workers: runtime.GOMAXPROCS(0)})
-	})
+func (c *crawl) addContentStep(step stage.Step) {
+	c.edits = append(c.edits, func(p *pipecrawl.Pipeline) error { return p.InsertBefore("resolve", step) })
 }
 
 func (f *contentFlags) applyExec(c *crawl) error {
@@ -100,14 +97,7 @@ func (f *contentFlags) applyExec(c *crawl) error {
 	c.edits = append(c.edits, func(p *pipecrawl.Pipeline) error {
 		program := pipe.Command(c.ctx, f.commands[0])
 		program.Timeout, program.Stderr = c.Timeout, c.Stderr
-		if err := p.InsertBefore("scope", stage.Step{Name: "exec", Stage: program}); err != nil {
-			return err
-		}
-		// The links that the program adds have to be made ready for the scope step.
-		steps := p.Steps()
-		again := steps[slices.IndexFunc(steps, func(s stage.Step) bool { return s.Name == "normalize" })]
-		again.Name = "renormalize"
-		return p.InsertBefore("scope", again)
+		return p.InsertBefore("scope", program.Step())
 	})
 	return nil
 }

@@ -36,7 +36,8 @@ type crawl struct {
 	workers   []stepWorkers
 	openStore func() (store, error) // called last, as it leaves traces
 	outputs   []frontier.Output
-	closers   []io.Closer // closed last to first, when the command ends
+	summaries []func() string // further lines of the summary
+	closers   []io.Closer     // closed last to first, when the command ends
 
 	folders    []folder
 	reads      []string // files, which no output may overwrite
@@ -147,20 +148,29 @@ func (c *crawl) run() error {
 	return err
 }
 
-// runAndSummarize is run, with a summary of a crawl that has not failed.
+// runAndSummarize is run, with a summary of a crawl that has not failed. That it
+// is incomplete is said even with --quiet.
 func (c *crawl) runAndSummarize() error {
 	err := c.run()
-	if c.quiet || err != nil && !errors.Is(err, errInterrupted) {
+	if err != nil && !errors.Is(err, errInterrupted) {
 		return err
 	}
 	stats := c.pipeline.Stats()
-	c.print(watch.Summary(stats))
-	if n := int(c.badSeeds.Load()); n > 0 {
-		c.print("  ignored  " + watch.Count(n, "bad line") + " of seeds\n")
+	if !c.quiet {
+		c.print(watch.Summary(stats))
+		for _, line := range c.summaries {
+			c.print(line())
+		}
+		if n := int(c.badSeeds.Load()); n > 0 {
+			c.print("  ignored  " + watch.Count(n, "bad line") + " of seeds\n")
+		}
+		if err != nil && c.openStore != nil && stats.TotalQueued() > 0 {
+			c.print("Run the same command again to go on.\n")
+		}
+		c.hintAtEnd(stats)
 	}
-	if err != nil && c.openStore != nil && stats.TotalQueued() > 0 {
-		c.print("Run the same command again to go on.\n")
+	if err == nil && stats.Unread() > 0 {
+		return exit{exitIncomplete, errors.New(c.explainUnread(stats))}
 	}
-	c.hintAtEnd(stats)
 	return err
 }

@@ -122,7 +122,7 @@ func TestSchema(t *testing.T) {
 		}
 	}
 	if len(records) != 12 {
-		t.Errorf("%d records, want 12", len(records))
+		t.Errorf("%d records, want 12:\n%s", len(records), records)
 	}
 }
 

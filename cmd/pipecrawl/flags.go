@@ -53,19 +53,23 @@ type paceFlags struct{ workers []string }
 
 func (f *paceFlags) define(cmd *cobra.Command, cfg *pipecrawl.Config) {
 	cfg.Concurrency, cfg.PerHost, cfg.Retries = pipecrawl.DefaultConcurrency, pipecrawl.DefaultPerHost, new(pipecrawl.DefaultRetries)
-	cfg.Timeout, cfg.MaxBody = stage.DefaultTimeout, stage.DefaultMaxBody
+	cfg.Timeout, cfg.MaxBody, cfg.Patience = stage.DefaultTimeout, stage.DefaultMaxBody, new(pipecrawl.DefaultPatience)
 	flagGroup(cmd, "Pace", func(fs *pflag.FlagSet) {
 		fs.VarP(number{&cfg.Concurrency, 1}, "concurrency", "c", "make at most N requests at once")
 		fs.Var(number{&cfg.PerHost, 1}, "per-host", "make at most N requests at once to a host")
 		fs.Var(duration{&cfg.Delay, 0}, "delay", "wait between requests to a host, such as 500ms")
 		fs.Var(duration{&cfg.Timeout, time.Millisecond}, "timeout", "give up on a request and its body after this time")
 		fs.Var(number{cfg.Retries, 0}, "retries", "try again N times after a timeout, reset, 429 or 5xx")
+		fs.Var(duration{cfg.Patience, 0}, "patience", "wait this long for a host that goes down or shuts the crawl out")
 		fs.Var((*size)(&cfg.MaxBody), "max-body", "cut a body at this size, once decompressed")
 		fs.StringSliceVar(&f.workers, "workers", nil, "run a stage with N workers, as `STAGE=N`, such as parse=4; repeatable")
 	})
 }
 
 func (f *paceFlags) apply(c *crawl) error {
+	if !c.cmd.Flags().Changed("concurrency") {
+		c.Concurrency = 0 // the default, which leaves room for requests that are overdue
+	}
 	for _, setting := range f.workers {
 		name, count, _ := strings.Cut(setting, "=")
 		n, err := strconv.Atoi(count)

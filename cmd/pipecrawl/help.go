@@ -64,7 +64,7 @@ func usage(cmd *cobra.Command) error {
 		fmt.Fprintf(&b, "\n%s:\n%s", group.Name(), group.FlagUsagesWrapped(helpWidth))
 	}
 	if !cmd.HasParent() {
-		b.WriteString("\nExit codes: 0 finished, 1 failed, 2 wrong usage, 3 broken links (check), 130 interrupted.\n")
+		b.WriteString("\nExit codes: 0 finished, 1 failed, 2 wrong usage, 3 broken links (check), 4 incomplete, 130 interrupted.\n")
 	}
 	_, err := io.WriteString(cmd.OutOrStdout(), b.String())
 	return err

@@ -4,9 +4,11 @@ import (
 	"crypto/tls"
 	"errors"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/pipecrawl/pipecrawl"
+	"github.com/pipecrawl/pipecrawl/internal/app/watch"
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/stage/frontier"
 	"github.com/pipecrawl/pipecrawl/urlx"
@@ -32,6 +34,20 @@ func (c *crawl) hintAtEnd(s pipecrawl.Stats) {
 	case s.TotalPages() == 1 && len(s.Skips) == 0 && !c.cmd.Flags().Changed("render"):
 		c.say("the seed has no links to other pages; if scripts make them, use --render")
 	}
+}
+
+// explainUnread says why a crawl is incomplete, and what to do.
+func (c *crawl) explainUnread(s pipecrawl.Stats) string {
+	text := "the crawl is incomplete, with " + watch.Unread(s) + "; "
+	if slices.ContainsFunc(s.Trouble, func(w frontier.Wait) bool { return w.Login }) {
+		text += "log in anew and renew --cookies or --header, then "
+	} else {
+		text += "when the trouble is over, "
+	}
+	if c.openStore != nil {
+		return text + "run the same command again to get the rest"
+	}
+	return text + "crawl again (with --state, a second run gets only the rest; --patience sets the wait)"
 }
 
 // advice says what to do about a crawl in which nothing could be crawled.
@@ -61,6 +77,8 @@ func advice(err error) string {
 		return "; check the path (a folder needs an index.html)"
 	case o.Status == 404:
 		return "; check the path"
+	case o.Skip == stage.SkipUnavailable:
+		return "; try again later, or with a new login if the site needs one"
 	case o.Skip == stage.SkipRobots:
 		return "; if the site is your own, use --ignore-robots"
 	case o.Skip == stage.SkipScope:

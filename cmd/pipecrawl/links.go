@@ -59,6 +59,8 @@ func (c *crawl) readSeeds() error {
 			failures = append(failures, p.URL+": "+p.Error.Message)
 		case p.Status >= http.StatusBadRequest:
 			failures = append(failures, fmt.Sprintf("%s: status %d", p.URL, p.Status))
+		case p.Reason == stage.SkipUnavailable:
+			failures = append(failures, p.URL+": "+p.Detail)
 		case p.Depth == 0 && p.Reason == stage.SkipRobots:
 			failures = append(failures, p.URL+": skipped for robots.txt: "+p.Detail)
 		}
@@ -82,7 +84,7 @@ func onlyHTML(_ context.Context, p *stage.Page) error {
 }
 
 // newLinks returns an encoder of the links that no earlier page had.
-func newLinks() frontier.Encoder {
+func newLinks() func(*stage.Page) []byte {
 	printed := map[urlx.Key]struct{}{}
 	var lines []byte
 	return func(p *stage.Page) []byte {

@@ -17,6 +17,7 @@ const (
 	exitFailed      = 1
 	exitUsage       = 2
 	exitBroken      = 3
+	exitIncomplete  = 4
 	exitInterrupted = 130
 )
 

@@ -30,7 +30,7 @@ func (f *outputFlags) apply(c *crawl) error { return c.stream(f.path, (*stage.Pa
 func isStdout(path string) bool { return path == "" || path == "-" }
 
 // stream makes the crawl write its pages to the path that --output gives, as it runs.
-func (c *crawl) stream(path string, encode frontier.Encoder) error {
+func (c *crawl) stream(path string, encode func(*stage.Page) []byte) error {
 	if isStdout(path) {
 		c.outputs, c.toStdout = append(c.outputs, frontier.NewStream(c.Stdout, encode)), true
 		return nil

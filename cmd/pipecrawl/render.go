@@ -7,12 +7,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/pipecrawl/pipecrawl"
-	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/stage/render"
 )
 
 const (
-	renderTabs = 4
 	// renderConcurrency is the default with --render. The pages that are fetched
 	// ahead of the tabs all have to be rendered before a Ctrl-C ends the crawl.
 	renderConcurrency = 16
@@ -56,7 +54,7 @@ func (f *renderFlags) apply(c *crawl) error {
 			return err
 		}
 		c.closers = append(c.closers, s) // in case the pipeline never runs
-		return p.InsertBefore("parse", stage.Step{Name: "render", Stage: s, Workers: renderTabs})
+		return p.InsertBefore("parse", s.Step())
 	})
 	return nil
 }

@@ -4,13 +4,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/pipecrawl/pipecrawl/internal/engine"
 	"github.com/pipecrawl/pipecrawl/internal/format/robots"
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/urlx"
@@ -49,9 +49,9 @@ func robotsCommand(a *app) *cobra.Command {
 			}
 			c.Seeds = append(c.Seeds, url)
 		}
-		test := c.testOnline
+		rulesOf := c.fetchRules
 		if file != "" {
-			test, err = testByFile(file, c.UserAgent)
+			rulesOf, err = readRules(file, c.UserAgent)
 		} else {
 			err = c.build()
 		}
@@ -60,9 +60,16 @@ func robotsCommand(a *app) *cobra.Command {
 		}
 		out := json.NewEncoder(c.Stdout)
 		out.SetEscapeHTML(false)
+		known := map[string]rules{}
 		for _, seed := range c.Seeds {
 			url := urlx.Normalizer{}.Clean(seed)
-			v := test(url)
+			origin := urlx.Origin(url)
+			if known[origin] == nil {
+				if known[origin], err = rulesOf(origin); err != nil {
+					return err
+				}
+			}
+			v := known[origin](urlx.Target(url))
 			if err := out.Encode(robotsAnswer{url, v.Allowed, v.Rule, v.Line}); err != nil {
 				return err
 			}
@@ -71,18 +78,34 @@ func robotsCommand(a *app) *cobra.Command {
 	})
 }
 
-func testByFile(path, userAgent string) (func(url string) stage.Verdict, error) {
+// rules judge the path and query of a URL.
+type rules func(target string) robots.Verdict
+
+// readRules returns what gives every origin the rules in a file.
+func readRules(path, userAgent string) (func(origin string) (rules, error), error) {
 	body, err := os.ReadFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("--file: %w", err)
 	}
-	rules := robots.Parse(body, robots.Token(userAgent))
-	return func(url string) stage.Verdict { return stage.Verdict(rules.Test(urlx.Target(url))) }, nil
+	return func(string) (rules, error) { return robots.Parse(body, robots.Token(userAgent)).Test, nil }, nil
 }
 
-// testOnline asks the crawl's own robots stage.
-func (c *crawl) testOnline(url string) stage.Verdict {
-	steps := c.pipeline.Steps()
-	s, _ := steps[slices.IndexFunc(steps, func(s stage.Step) bool { return s.Name == "robots" })].Stage.(*stage.Robots)
-	return s.Load(c.ctx, urlx.Origin(url), urlx.Anywhere, true).Test(url)
+// fetchRules gets an origin's rules as a crawl would.
+func (c *crawl) fetchRules(origin string) (rules, error) {
+	fetch, err := c.pipeline.Step("fetch")
+	if err != nil {
+		return nil, err
+	}
+	switch file, err := engine.FetchRobots(c.ctx, fetch, origin, urlx.Anywhere, 0); {
+	case err != nil:
+		return nil, err
+	case file.Error != nil:
+		return func(string) robots.Verdict {
+			return robots.Verdict{Rule: "robots.txt is unavailable: " + file.Error.Message}
+		}, nil
+	case file.Status/100 != 2:
+		return new(robots.Rules).Test, nil
+	default:
+		return robots.Parse(file.Body(), robots.Token(c.UserAgent)).Test, nil
+	}
 }

@@ -51,17 +51,14 @@ func (f *sinceFlags) apply(c *crawl) error {
 	return nil
 }
 
-// summarizeChanges adds a line to the summary of a run that ends well.
+// summarizeChanges adds a line to the summary.
 func summarizeChanges(c *crawl) {
 	counts := map[string]int{}
 	c.outputs = append(c.outputs, frontier.OutputFunc(func(p *stage.Page) error {
 		counts[p.Change]++
 		return nil
 	}))
-	c.cmd.PostRun = func(*cobra.Command, []string) {
-		if c.quiet {
-			return
-		}
+	c.summaries = append(c.summaries, func() string {
 		line := "  changes"
 		for _, change := range []string{since.New, since.Changed, since.Gone, since.Unchanged} {
 			line += fmt.Sprintf("  %s: %s ", change, watch.Comma(counts[change]))
@@ -69,8 +66,8 @@ func summarizeChanges(c *crawl) {
 		if c.stateDir != "" {
 			line += "  (in this run)"
 		}
-		c.print(strings.TrimRight(line, " ") + "\n")
-	}
+		return strings.TrimRight(line, " ") + "\n"
+	})
 }
 
 func (f *sinceFlags) install(c *crawl, p *pipecrawl.Pipeline) (io.Closer, error) {

@@ -102,7 +102,10 @@ func exportCommand(a *app) *cobra.Command {
 			if err == nil && end == "" {
 				a.say("the crawl is not over, so these are its records so far; --follow waits for the rest")
 			}
-			return errors.Join(err, reader.Close())
+			if err = errors.Join(err, reader.Close()); err == nil && end == frontier.EndIncomplete {
+				return exit{exitIncomplete, errors.New("the crawl is incomplete, as a host was in trouble; run a worker again to get the rest")}
+			}
+			return err
 		},
 	}
 	state.define(cmd, nil)
@@ -162,7 +165,7 @@ func describe(s frontier.Status, shared bool) string {
 	for _, h := range s.Hosts {
 		hosts = append(hosts, fmt.Sprintf("  %s\t%s\t%s", plain.Line(h.Name), watch.Comma(h.Queued), watch.Comma(h.Pages)))
 	}
-	text := fmt.Sprintf("%s done, %s queued\n", watch.Count(s.TotalPages(), "page"), watch.Comma(s.TotalQueued())) + watch.Tallies(s.Counts)
+	text := fmt.Sprintf("%s done, %s queued\n", watch.Count(s.TotalPages(), "page"), watch.Comma(s.TotalQueued()+s.Unread())) + watch.Tallies(s.Counts)
 	if shared {
 		text += watch.Table(workers)
 	}

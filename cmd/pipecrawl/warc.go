@@ -1,13 +1,10 @@
 package main
 
 import (
-	"runtime"
-
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/pipecrawl/pipecrawl"
-	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/stage/warc"
 )
 
@@ -32,7 +29,7 @@ func (f *warcFlags) apply(c *crawl) error {
 	}
 	c.KeepWire, c.outputs = true, append(c.outputs, file)
 	c.edits = append(c.edits, func(p *pipecrawl.Pipeline) error {
-		return p.InsertAfter("fetch", stage.Step{Name: "warc", Stage: warc.Stage{}, Workers: runtime.GOMAXPROCS(0)})
+		return p.InsertAfter("fetch", warc.Stage{}.Step())
 	})
 	return c.willWrite("--warc", f.path)
 }

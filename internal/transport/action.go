@@ -6,6 +6,9 @@ import (
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
+// LoggedIn reports whether the Client has what may be a login.
+func (c *Client) LoggedIn() bool { return c.loggedIn.Load() }
+
 // AvoidsActions reports whether the Client is logged in, and so refuses requests
 // that may change something. It becomes true when Trust is given credentials.
 func (c *Client) AvoidsActions() bool { return !c.followActions && c.loggedIn.Load() }

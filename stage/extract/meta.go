@@ -18,8 +18,8 @@ import (
 // Meta fills the record's Meta. Where a page says a thing twice, the first counts.
 type Meta struct{}
 
-// Shape implements [stage.Shaper].
-func (Meta) Shape() []string { return []string{"--with meta"} }
+// Step returns the step "meta", to insert after parse.
+func (s Meta) Step() stage.Step { return step("meta", s, "--with meta") }
 
 // Process implements [stage.Stage].
 func (Meta) Process(_ context.Context, p *stage.Page) error {

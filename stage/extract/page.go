@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"time"
 
@@ -13,6 +14,10 @@ import (
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
+
+func step(name string, s stage.Stage, madeWith ...string) stage.Step {
+	return stage.Step{Name: name, Stage: s, Workers: runtime.GOMAXPROCS(0), MadeWith: madeWith}
+}
 
 // hasHTML reports whether a page has content to extract: it came with a 2xx
 // status and a body of HTML.

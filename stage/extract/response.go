@@ -15,8 +15,8 @@ import (
 // cookies. Names are in lower case, and the values of one name are joined by commas.
 type Headers struct{}
 
-// Shape implements [stage.Shaper].
-func (Headers) Shape() []string { return []string{"--with headers"} }
+// Step returns the step "headers", to insert after parse.
+func (s Headers) Step() stage.Step { return step("headers", s, "--with headers") }
 
 // Process implements [stage.Stage].
 func (Headers) Process(_ context.Context, p *stage.Page) error {
@@ -38,8 +38,8 @@ func (Headers) Process(_ context.Context, p *stage.Page) error {
 // the page. A crawl downloads only HTML unless its Config.Download is IsText.
 type Body struct{}
 
-// Shape implements [stage.Shaper].
-func (Body) Shape() []string { return []string{"--with body"} }
+// Step returns the step "body", to insert after parse.
+func (s Body) Step() stage.Step { return step("body", s, "--with body") }
 
 // binaryWithin is how far into a body a NUL is taken to show that it is not text.
 const binaryWithin = 8 << 10

@@ -68,12 +68,13 @@ func isName(s string) bool {
 	})
 }
 
-// Shape implements [stage.Shaper].
-func (s *Select) Shape() (options []string) {
+// Step returns the step "select", to insert after parse.
+func (s *Select) Step() stage.Step {
+	var options []string
 	for _, f := range s.fields {
 		options = append(options, "--select "+f.spec)
 	}
-	return options
+	return step("select", s, options...)
 }
 
 // Process implements [stage.Stage].

@@ -12,8 +12,8 @@ import (
 // line for each block, and a tab between the cells of a row.
 type Text struct{ Main Main }
 
-// Shape implements [stage.Shaper].
-func (s Text) Shape() []string { return append(s.Main.shape(), "--with text") }
+// Step returns the step "text", to insert after parse.
+func (s Text) Step() stage.Step { return step("text", s, append(s.Main.shape(), "--with text")...) }
 
 // Process implements [stage.Stage].
 func (s Text) Process(ctx context.Context, p *stage.Page) error {
@@ -32,8 +32,10 @@ func (s Text) Process(ctx context.Context, p *stage.Page) error {
 // with GitHub's tables and strikethrough. Text that looks like markup is escaped.
 type Markdown struct{ Main Main }
 
-// Shape implements [stage.Shaper].
-func (s Markdown) Shape() []string { return append(s.Main.shape(), "--with markdown") }
+// Step returns the step "markdown", to insert after parse.
+func (s Markdown) Step() stage.Step {
+	return step("markdown", s, append(s.Main.shape(), "--with markdown")...)
+}
 
 // Process implements [stage.Stage].
 func (s Markdown) Process(ctx context.Context, p *stage.Page) error {

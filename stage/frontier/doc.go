@@ -1,12 +1,11 @@
-// Package frontier is the two ends of a crawl: the scheduler that sends pages
-// into the pipeline, the committer that takes them out, and the [Store] that
-// leads from one back to the other.
+// Package frontier holds what a crawl reads from and writes to: the [Store] that
+// keeps its URLs, the [Output] that gets its records, and its [Stats].
 //
-// Most programs need only [Store] and [Output] from here, and leave the rest to
-// package pipecrawl.
+// A store knows a URL by its key, in one of three states. It is skipped if it was
+// found and not allowed; a later link may still queue it. It is queued from when
+// it is allowed until its page is committed, so also while it is being fetched.
+// Then it is finished, for good. A commit stores a [Batch] of such changes in one step.
 //
-// A URL is known to a store by its key, and has one of three standings. It is
-// skipped if it was found and not allowed; a later link may still queue it. It
-// is queued from when it is allowed until its page is committed, so also while
-// it is being fetched. Then it is done, for good.
+// A URL whose host was in trouble is skipped as [stage.SkipUnavailable], and each
+// run begins by queueing those again.
 package frontier

@@ -3,7 +3,6 @@ package frontier
 import (
 	"encoding/binary"
 	"errors"
-	"strings"
 
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/urlx"
@@ -36,11 +35,6 @@ func (d *Done) Standing() Standing {
 		return d.Entry.Standing()
 	}
 	return Standing{State: Finished}
-}
-
-// Closed reports whether the entry was skipped because its robots.txt was unavailable.
-func (e *Entry) Closed() bool {
-	return e.Skip == stage.SkipRobots && strings.HasPrefix(e.Detail, stage.RobotsUnavailable)
 }
 
 // Replaces reports whether a found entry is stored, given what the store has for

@@ -13,42 +13,34 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/pipecrawl/pipecrawl/internal/safefile"
+	"github.com/pipecrawl/pipecrawl/stage"
 )
 
-// A Mark is how far a [File] had been written at a commit.
-type Mark struct {
-	Size int64  `json:"size"`
-	Hash uint64 `json:"hash"` // XXH3 of the first Size bytes
-	// End is the file's size at the end of a run, with the closing records
-	// that the next run will write anew. It is nil while a run is under way.
-	End *int64 `json:"end,omitempty"`
-	// Path is set while Size is 0, when no content tells the file from another.
-	Path string `json:"path,omitempty"`
-}
-
-// A File is an [Output] that takes part in commits. With a durable store it
-// holds each record exactly once, however often the crawl is killed and resumed:
-// a run cuts it back to its mark, and goes on from there. With any other it is
+// A File is a [Resumable] output to a file. With a store that is not durable it is
 // replaced, but only once a page has been crawled: a site that is down must not
-// cost the file of an earlier crawl. The crawl opens and closes it.
+// cost the file of an earlier crawl.
 type File struct {
 	stream
 	name, path string
 	file       *os.File
-	regular    bool
+	resumes    bool // it is a regular file, and the store is not shared
+	durable    bool
+	rewound    bool
 	spared     bool // it still holds what it did, and records gather in the buffer
 	hash       *xxh3.Hasher
 	size       int64
 	synced     int64
 }
 
-// NewFile returns an output to the file at path. name tells it from the crawl's
-// other files in the store and in messages; the command uses the flag's.
-func NewFile(name, path string, encode Encoder) *File {
+// NewFile is like [NewStream], for the file at path. The command names it by its flag.
+func NewFile(name, path string, encode func(*stage.Page) []byte) *File {
 	f := &File{name: name, path: path, hash: xxh3.New()}
 	f.stream = stream{w: fileWriter{f}, encode: encode}
 	return f
 }
+
+// Name implements [Resumable].
+func (f *File) Name() string { return f.name }
 
 // Path returns the path that the file was made with.
 func (f *File) Path() string { return f.path }
@@ -56,28 +48,43 @@ func (f *File) Path() string { return f.path }
 // Spared reports whether the run has left the file as it was, having crawled nothing.
 func (f *File) Spared() bool { return f.spared }
 
+// Open implements [Resumable].
+func (f *File) Open(saved *Saved) (resumes bool, err error) {
+	info, err := os.Stat(f.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		info = nil
+	} else if err != nil {
+		return false, err
+	}
+	f.resumes, f.durable = !saved.Shared && (info == nil || info.Mode().IsRegular()), saved.Durable
+	if !f.resumes {
+		return false, nil
+	}
+	mark, marked := saved.Marks[f.name]
+	if err := f.check(info, mark, marked); err != nil {
+		return false, err
+	}
+	f.spared = !f.durable && f.size == 0 && info != nil && info.Size() > 0
+	return true, nil
+}
+
 // Flush implements [Output].
 func (f *File) Flush() error {
-	if f.spared {
-		return nil
+	if err := f.open(); err != nil || f.spared {
+		return err
 	}
 	return f.stream.Flush()
 }
 
-// check verifies, without changing anything, that the file is as a crawl with
-// this mark left it. mark is nil if the crawl has never written to the file.
-func (f *File) check(mark *Mark, durable bool) error {
-	info, err := os.Stat(f.path)
+// check verifies that the file is as a crawl with this mark left it. info is nil if it is missing.
+func (f *File) check(info fs.FileInfo, mark Mark, marked bool) error {
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		if mark != nil && mark.Size > 0 {
-			return f.refuse("is missing")
-		}
+	case info == nil && mark.Size > 0:
+		return f.refuse("is missing")
+	case info == nil:
 		return nil
-	case err != nil:
-		return err
-	case mark == nil || mark.Size == 0 && (!info.Mode().IsRegular() || mark.Path != f.absolute()):
-		if durable && info.Mode().IsRegular() && info.Size() > 0 {
+	case !marked || mark.Size == 0 && mark.Path != f.absolute():
+		if f.durable && info.Size() > 0 {
 			return fmt.Errorf("%s %s exists and was not written by this crawl; remove it, or name another file", f.name, f.path)
 		}
 		return nil
@@ -100,13 +107,6 @@ func (f *File) check(mark *Mark, durable bool) error {
 	return nil
 }
 
-// isDevice reports whether the path is that of a pipe or the like, which takes
-// no part in commits.
-func (f *File) isDevice() bool {
-	info, err := os.Stat(f.path)
-	return err == nil && !info.Mode().IsRegular()
-}
-
 func (f *File) absolute() string {
 	path, _ := filepath.Abs(f.path)
 	return strings.ToValidUTF8(cmp.Or(path, f.path), "?") // as JSON can hold it
@@ -116,55 +116,46 @@ func (f *File) refuse(why string) error {
 	return fmt.Errorf("%s %s %s, so the crawl cannot go on; put the file back, or start again with a new state", f.name, f.path, why)
 }
 
-// open opens the file, and leaves what it holds. A log is never cut or marked.
-func (f *File) open(durable, log bool) (err error) {
-	if f.file, err = os.OpenFile(f.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666); err != nil {
-		return err
-	}
-	info, err := f.file.Stat()
-	if err != nil {
-		return err
-	}
-	f.regular = info.Mode().IsRegular() && !log
-	if f.spared = f.regular && !durable && f.size == 0 && info.Size() > 0; f.regular && durable {
-		return safefile.SyncFolder(filepath.Dir(f.path)) // the file's name must be as durable as its mark
-	}
-	return nil
-}
-
-// cut drops whatever lies beyond the whole records that the file is known to hold.
-func (f *File) cut() error {
-	if !f.regular || f.spared {
+// open opens the file, unless that has been done, and leaves what it holds.
+func (f *File) open() (err error) {
+	if f.file != nil {
 		return nil
 	}
+	if f.file, err = os.OpenFile(f.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666); err != nil || !f.resumes || !f.durable {
+		return err
+	}
+	return safefile.SyncFolder(filepath.Dir(f.path)) // the file's name must be as durable as its mark
+}
+
+// Rewind implements [Resumable].
+func (f *File) Rewind() error {
+	if f.rewound || !f.resumes {
+		return nil
+	}
+	f.rewound, f.spared = true, false
 	return os.Truncate(f.path, f.size) // Windows cannot truncate through a handle that appends
 }
 
-// claim empties a file that has been spared so far.
-func (f *File) claim() error {
-	if !f.spared {
-		return nil
+// Mark implements [Resumable].
+func (f *File) Mark() (*Mark, error) {
+	if f.spared {
+		return nil, nil
 	}
-	f.spared = false
-	return f.cut()
-}
-
-// mark returns the mark of what has been flushed, after making it durable if asked to.
-func (f *File) mark(sync bool) (Mark, error) {
-	if sync && f.synced != f.size {
+	if f.durable && f.synced != f.size {
 		if err := f.file.Sync(); err != nil {
-			return Mark{}, err
+			return nil, err
 		}
 		f.synced = f.size
 	}
-	mark := Mark{Size: f.size, Hash: f.hash.Sum64()}
+	mark := &Mark{Size: f.size, Hash: f.hash.Sum64()}
 	if f.size == 0 {
 		mark.Path = f.absolute()
 	}
 	return mark, nil
 }
 
-func (f *File) close() error {
+// Close implements [Resumable].
+func (f *File) Close(bool) error {
 	if f.file == nil {
 		return nil
 	}
@@ -174,14 +165,15 @@ func (f *File) close() error {
 type fileWriter struct{ *File }
 
 func (f fileWriter) Write(records []byte) (int, error) {
-	if err := f.claim(); err != nil { // the buffer is full
+	if err := f.Rewind(); err != nil { // even a spared file, for the buffer is full
 		return 0, err
 	}
 	n, err := f.file.Write(records)
 	if err != nil {
-		return n, errors.Join(err, f.cut())
+		f.rewound = false // to drop the part of a record
+		return n, errors.Join(err, f.Rewind())
 	}
-	if f.regular {
+	if f.resumes {
 		_, _ = f.hash.Write(records) // it cannot fail
 		f.size += int64(n)
 	}

@@ -75,7 +75,7 @@ func (m *Memory) Load(context.Context) (Saved, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, e := range m.taken {
-		m.host(urlx.Host(e.URL)).level(e.Depth).push(e, &m.referrers)
+		m.host(urlx.Site(e.URL)).level(e.Depth).push(e, &m.referrers)
 	}
 	clear(m.taken)
 	saved := m.saved
@@ -115,7 +115,7 @@ func (m *Memory) Commit(_ context.Context, b *Batch) (Update, error) {
 			continue
 		}
 		m.keys[d.Key] = finished
-		m.host(urlx.Host(d.URL)).Pages++
+		m.host(urlx.Site(d.URL)).Pages++
 	}
 	for name, until := range b.Pauses {
 		m.host(name).NotBefore = until
@@ -136,7 +136,7 @@ func (m *Memory) Commit(_ context.Context, b *Batch) (Update, error) {
 			m.moved[place{e.Key, old.Depth}]++
 		}
 		m.keys[e.Key] = code(e.Depth)
-		h := m.host(urlx.Host(e.URL))
+		h := m.host(urlx.Site(e.URL))
 		h.level(e.Depth).push(*e, &m.referrers)
 		if n := len(update.Hosts); n == 0 || update.Hosts[n-1].Name != h.Name {
 			update.Hosts = append(update.Hosts, h.Host)

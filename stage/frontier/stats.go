@@ -1,8 +1,7 @@
 package frontier
 
 import (
-	"context"
-	"slices"
+	"iter"
 	"time"
 
 	"github.com/pipecrawl/pipecrawl/stage"
@@ -13,15 +12,25 @@ type End string
 
 // The ends of a run. A run that is under way, or has failed, has none.
 const (
-	EndComplete End = "complete" // nothing is left to request
-	EndMaxDepth End = "max-depth"
-	EndMaxPages End = "max-pages"
-	EndMaxTime  End = "max-time"
-	EndStopped  End = "stopped" // by Stop or by a stage
+	EndComplete   End = "complete"   // nothing is left to request
+	EndIncomplete End = "incomplete" // all that is left is on hosts that were in trouble
+	EndMaxDepth   End = "max-depth"
+	EndMaxPages   End = "max-pages"
+	EndMaxTime    End = "max-time"
+	EndStopped    End = "stopped" // by Stop or by a stage
 )
 
-// reason says why a URL that is still queued at the end was not requested.
-func (e End) reason(tooDeep bool) stage.Reason {
+// Given returns the end of a crawl with these counts: one that has left a URL
+// unread is incomplete, however far it got otherwise.
+func (e End) Given(c Counts) End {
+	if c.Unread() > 0 && (e == EndComplete || e == EndMaxDepth) {
+		return EndIncomplete
+	}
+	return e
+}
+
+// Reason says why a URL that is still queued at the end was not requested.
+func (e End) Reason(tooDeep bool) stage.Reason {
 	switch {
 	case tooDeep:
 		return stage.SkipDepth
@@ -31,8 +40,20 @@ func (e End) reason(tooDeep bool) stage.Reason {
 	return stage.SkipBudget
 }
 
-// maxWaits is the most hosts that [Stats] lists as waiting.
-const maxWaits = 20
+// Skips yields a skip record for each unfinished entry of a crawl that has ended.
+func (e End) Skips(unfinished iter.Seq2[Entry, error], maxDepth int) iter.Seq2[*stage.Page, error] {
+	return func(yield func(*stage.Page, error) bool) {
+		for entry, err := range unfinished {
+			if entry.Skip == "" {
+				entry.Skip = e.Reason(entry.Depth > maxDepth)
+			}
+			record := stage.Record{Type: stage.TypeSkip, URL: entry.URL, Depth: entry.Depth, Referrer: entry.Referrer, Reason: entry.Skip, Detail: entry.Detail}
+			if !yield(&stage.Page{Record: record}, err) {
+				return
+			}
+		}
+	}
+}
 
 // Stats are a crawl's counts at one moment.
 type Stats struct {
@@ -46,70 +67,21 @@ type Stats struct {
 	Done    int // pages
 	Errors  int // pages with an error, or a status of 400 or more
 	Retries int
-	Closed  int   // URLs skipped because their robots.txt was unavailable
-	Bytes   int64 // downloaded
+	Bytes   int64  // downloaded
+	Trouble []Wait // the first hosts on which URLs were left unread
 
-	Requests []Request // in flight, the oldest first
-	Waiting  int       // hosts that wait out a delay or a back-off
-	Waits    []Wait    // some of those
+	Requests []Wait // those in flight, the oldest first
+	Waiting  int    // hosts that wait out a delay or a back-off
+	Waits    []Wait // some of those
 }
 
-// A Request is one that is in flight.
-type Request struct {
-	URL   string
-	Since time.Time
-}
-
-// A Wait is a host that has work, and may not be asked yet.
+// A Wait is a request in flight, or a host that is not being asked.
 type Wait struct {
+	URL   string // of the request
+	Since time.Time
+
 	Host  string
-	Until time.Time
+	Until time.Time // no request before
 	Cause string
-}
-
-// Stats returns the counts. It may be called at any time, from any goroutine.
-func (f *Frontier) Stats(ctx context.Context) (Stats, error) {
-	t := f.tally
-	t.mu.Lock()
-	stats := t.Stats
-	t.mu.Unlock()
-	if stats.End == "" {
-		stats.Elapsed = time.Since(t.started)
-	}
-	f.scheduler.describe(&stats)
-
-	var err error
-	if stats.Counts, err = f.committer.Store.Count(ctx); err == nil && stats.End != "" {
-		for depth, n := range stats.Queued {
-			stats.Skips[stats.End.reason(depth > f.committer.MaxDepth)] += n
-		}
-	}
-	return stats, err
-}
-
-func (s *scheduler) describe(stats *Stats) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	stats.Retries, stats.Waiting = s.retried, s.asleep.Len()
-	for _, j := range s.jobs {
-		if j.active {
-			stats.Requests = append(stats.Requests, Request{j.URL, j.started})
-		}
-	}
-	for origin, since := range s.loading {
-		stats.Requests = append(stats.Requests, Request{origin + "/robots.txt", since})
-	}
-	slices.SortFunc(stats.Requests, func(a, b Request) int { return a.Since.Compare(b.Since) })
-	for _, h := range s.asleep.hosts[:min(s.asleep.Len(), maxWaits)] {
-		cause := "delay"
-		switch {
-		case h.robotsFailures > 0:
-			cause = "robots.txt failed"
-		case h.health != nil && h.health.streak > 0:
-			cause = h.health.last.Message
-		case len(h.retries) > 0:
-			cause = "retry"
-		}
-		stats.Waits = append(stats.Waits, Wait{h.name, h.wake, cause})
-	}
+	Login bool // the cause is a login that is missing or has lapsed
 }

@@ -58,7 +58,7 @@ type Batch struct {
 	// Found are links and seeds. Each is stored if it [Entry.Replaces] what
 	// the store has for its key.
 	Found []Entry
-	// Level is a depth beyond which this run has taken nothing.
+	// Level is the greatest depth that this run may have taken.
 	Level int
 
 	Settings Settings             // replace the saved ones, unless nil
@@ -82,7 +82,7 @@ type Update struct {
 	Lease  *Lease // from a shared store
 }
 
-// Host is what a store knows of a host, as [urlx.Host] names it.
+// Host is what a store knows of a host, as [urlx.Site] names it.
 type Host struct {
 	Name      string
 	Pages     int // done
@@ -159,6 +159,9 @@ func (c Counts) Lowest() int {
 
 // TotalPages returns the number of pages done.
 func (c Counts) TotalPages() int { return sum(c.Pages) }
+
+// Unread returns the number of URLs that wait for a later run, as their hosts were in trouble.
+func (c Counts) Unread() int { return c.Skips[stage.SkipUnavailable] }
 
 // TotalQueued returns the number of URLs queued.
 func (c Counts) TotalQueued() int { return sum(c.Queued) }

@@ -1,6 +1,7 @@
 package pipe
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
@@ -13,7 +14,7 @@ func newPage(t *testing.T) *stage.Page {
 		Type: stage.TypePage, URL: "http://a.test/", Status: 200, Depth: 1, Title: "T", NoFollow: true,
 		Links: []stage.Link{{URL: "a", Tag: "a", Count: 2, Skip: "mine"}, {URL: "b", Tag: "a"}, {URL: "r", Tag: stage.TagRedirect}},
 	}}
-	if err := (stage.Normalize{}).Process(t.Context(), p); err != nil {
+	if err := errors.Join(stage.Resolve{}.Process(t.Context(), p), stage.Normalize{}.Process(t.Context(), p)); err != nil {
 		t.Fatal(err)
 	}
 	return p
@@ -70,8 +71,8 @@ func TestLinksKeepWhatIsKnown(t *testing.T) {
 		for _, l := range p.Links {
 			got = append(got, strings.TrimPrefix(l.URL, p.URL)+":"+string(l.Skip))
 		}
-		if strings.Join(got, " ") != want || !p.Normalized() || p.Dropped() != (answer == "null") {
-			t.Errorf("%s: got %v, want %s; normalized %v, dropped %v", answer, got, want, p.Normalized(), p.Dropped())
+		if strings.Join(got, " ") != want || p.Dropped() != (answer == "null") {
+			t.Errorf("%s: got %v, want %s; dropped %v", answer, got, want, p.Dropped())
 		}
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"os"
 
 	"github.com/pipecrawl/pipecrawl"
-	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/stage/pipe"
 )
 
@@ -28,7 +27,7 @@ func Example() {
 		url=$(echo "$record" | cut -d '"' -f 8)
 		printf '{"url": "%s", "fields": {"seen": true}, "links": ["/shop.html"]}\n' "$url"
 	done`)
-	if err := crawl.InsertAfter("normalize", stage.Step{Name: "exec", Stage: program}); err != nil {
+	if err := crawl.InsertAfter("normalize", program.Step()); err != nil {
 		log.Fatal(err)
 	}
 	for page, err := range crawl.Pages(ctx) {

@@ -44,9 +44,11 @@ type Exec struct {
 // [Exec.Close] gives them.
 func Command(ctx context.Context, command string) *Exec { return &Exec{ctx: ctx, command: command} }
 
-// Shape implements [stage.Shaper]. It leaves out the command, which may hold a
-// secret, and which must be free to be mended before a crawl is resumed.
-func (*Exec) Shape() []string { return []string{"--exec"} }
+// Step returns the step "exec", to insert after normalize. Records do not name the
+// command, which may hold a secret, and which must be free to be mended before a crawl is resumed.
+func (e *Exec) Step() stage.Step {
+	return stage.Step{Name: "exec", Stage: e, MadeWith: []string{"--exec"}, NeedsBody: true}
+}
 
 // Process implements [stage.Stage].
 func (e *Exec) Process(ctx context.Context, p *stage.Page) error {

@@ -2,6 +2,7 @@ package render
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -13,11 +14,14 @@ import (
 	"github.com/chromedp/cdproto/fetch"
 	resources "github.com/chromedp/cdproto/network"
 
+	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
-// maxRequests is the most that one page may make.
-const maxRequests = 1000
+const (
+	maxRequests = 1000 // that one page may make
+	retryWait   = 250 * time.Millisecond
+)
 
 // onRequest decides on a request that the browser has paused.
 func (t *tab) onRequest(event any) {
@@ -64,13 +68,27 @@ func needed(e *fetch.EventRequestPaused) bool {
 func (t *tab) forward(e *fetch.EventRequestPaused) {
 	shared := e.ResourceType == resources.ResourceTypeScript || e.ResourceType == resources.ResourceTypeStylesheet
 	resp, err := t.client.do(request(e.Request).WithContext(t.requests), shared)
-	if err != nil {
-		why := err.Error()
-		if t.requests.Err() != nil {
-			why = t.tooLate()
+	if e.Request.Method == http.MethodGet && mayPass(resp, err) {
+		select {
+		case <-time.After(retryWait):
+			resp, err = t.client.do(request(e.Request).WithContext(t.requests), shared)
+		case <-t.requests.Done():
 		}
-		t.handle(func() { t.note(e.Request.URL, why) })
 	}
+	t.handle(func() {
+		needed := e.ResourceType != resources.ResourceTypeStylesheet && e.ResourceType != resources.ResourceTypeDocument
+		switch {
+		case err != nil && t.requests.Err() != nil:
+			t.noteLate(e.Request.URL)
+		case needed && mayPass(resp, err):
+			t.passing = t.note(e.Request.URL, whyFailed(resp, err))
+			if urlx.Site(e.Request.URL) == urlx.Site(t.client.page.URL) {
+				t.ownPassing = t.passing
+			}
+		case err != nil:
+			t.note(e.Request.URL, err.Error())
+		}
+	})
 	t.answer(e, resp)
 	t.handle(func() {
 		delete(t.pending, e.RequestID)
@@ -78,21 +96,39 @@ func (t *tab) forward(e *fetch.EventRequestPaused) {
 	})
 }
 
-// note keeps a failure. Of several, the same one is kept whatever their order.
-func (t *tab) note(url, why string) {
+// mayPass reports whether a request has failed for a cause that may pass.
+func mayPass(resp *response, err error) bool {
+	if err == nil {
+		return resp.status/100 == 5 && resp.status != http.StatusNotImplemented || resp.status == http.StatusTooManyRequests || resp.status == http.StatusRequestTimeout
+	}
+	failure, ok := errors.AsType[*stage.Error](err)
+	return ok && failure.Temporary || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+func whyFailed(resp *response, err error) string {
+	if err != nil {
+		return err.Error()
+	}
+	return fmt.Sprintf("status %d", resp.status)
+}
+
+// note keeps a failure, and returns its words. Of several, the same one is kept whatever their order.
+func (t *tab) note(url, why string) string {
 	url, _, _ = urlx.CutUserinfo(url)
-	if failure := fmt.Sprintf("%.500s: %s", url, why); t.failure == "" || failure < t.failure {
+	failure := fmt.Sprintf("%.500s: %s", url, why)
+	if t.failure == "" || failure < t.failure {
 		t.failure = failure
 	}
+	return failure
 }
+
+func (t *tab) noteLate(url string) { t.passing = t.note(url, fmt.Sprintf("no answer in %v", t.limit)) }
 
 func (t *tab) notePending() {
 	for _, url := range t.pending {
-		t.note(url, t.tooLate())
+		t.noteLate(url)
 	}
 }
-
-func (t *tab) tooLate() string { return fmt.Sprintf("no answer in %v", t.limit) }
 
 // request returns the request to make for the browser. Who is asking, and in
 // which encodings and languages, is left to the crawl's own headers.

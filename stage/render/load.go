@@ -83,6 +83,9 @@ func (t *tab) load() error {
 			break
 		}
 	}
+	if t.blank, err = evaluate[bool](t, id, `!document.links.length && /^(loading.{0,20})?$/is.test((document.body?.innerText ?? "").trim())`); err != nil {
+		return err
+	}
 	if t.dom, err = evaluate[string](t, id, "serialize()"); int64(len(t.dom)) > t.MaxBody {
 		return &stage.Error{Kind: stage.KindTooLarge, Message: fmt.Sprintf("the rendered page is over the limit of %d bytes", t.MaxBody)}
 	}

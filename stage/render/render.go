@@ -16,7 +16,10 @@ import (
 	"github.com/pipecrawl/pipecrawl/stage"
 )
 
-const defaultWait = 10 * time.Second
+const (
+	defaultWait = 10 * time.Second
+	tabs        = 4
+)
 
 // TagNavigation is the tag of a link to where a script sent the page, or tried
 // to open a window.
@@ -79,12 +82,13 @@ func New(ctx context.Context, o Options) (s *Stage, err error) {
 	return &Stage{opts: o, network: newNetwork(o), idle: []*browser{b}}, nil
 }
 
-// Shape implements [stage.Shaper].
-func (s *Stage) Shape() []string {
-	if s.opts.WaitFor == "" {
-		return []string{"--render"}
+// Step returns the step "render", to insert before parse.
+func (s *Stage) Step() stage.Step {
+	step := stage.Step{Name: "render", Stage: s, Workers: tabs, MadeWith: []string{"--render"}, NeedsBody: true, SeesDropped: true}
+	if s.opts.WaitFor != "" {
+		step.MadeWith = append(step.MadeWith, "--wait-for "+s.opts.WaitFor)
 	}
-	return []string{"--render", "--wait-for " + s.opts.WaitFor}
+	return step
 }
 
 // Process implements [stage.Stage].
@@ -108,6 +112,10 @@ func (s *Stage) Process(ctx context.Context, p *stage.Page) error {
 	s.idle = append(s.idle, b)
 	s.mu.Unlock()
 
+	// Pages do without many scripts of other sites, and keep some requests open for ever.
+	if failure := cmp.Or(r.ownPassing, r.passing); r.ownPassing != "" || r.passing != "" && r.blank {
+		return stage.Retry(errors.New("a request of the page failed: "+failure), 0)
+	}
 	p.SetUTF8([]byte(r.dom))
 	p.Links = append(p.Links, r.navigations...)
 	if !r.matched {

@@ -40,6 +40,9 @@ type result struct {
 	matched     bool // WaitFor did, or there is none
 	navigations []stage.Link
 	failure     string // why a request of the page got no answer
+	passing     string // the same, for a script or data, where the cause may pass
+	ownPassing  string // the same, on the page's own site
+	blank       bool   // it shows nothing, or only that it is loading
 }
 
 // A tab holds one page, in a browser context of its own.

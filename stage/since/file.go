@@ -18,21 +18,21 @@ import (
 
 // A file is the earlier crawl. Its records stay on the disk.
 type file struct {
-	handle     *os.File
-	normalizer urlx.Normalizer
-	sum        uint64
-	spots      []spot             // one for each URL, in the file's order
-	index      map[urlx.Key]int32 // into spots: by the exact URL, else by the crawl's key
-	edited     bool               // links have been removed, so no record is taken to list all of its page's
+	handle    *os.File
+	key       func(url string) urlx.Key // the crawl's
+	sum       uint64
+	spots     []spot                // one for each URL, in the file's order
+	index     map[urlx.Key]int32    // into spots: by the exact URL, else by the crawl's key
+	witnesses map[string]*witnesses // by site
 }
 
 // A spot is where a page's record is.
 type spot struct {
 	key          urlx.Key // the crawl's
-	twin         urlx.Key // as stage.Normalize makes it, if a URL with the same key redirects here
+	exact        urlx.Key // the one it has if a URL with the same key redirects here
 	offset       int64
 	size, number int32
-	short        bool // it does not list a page that it led to
+	shared       bool // a redirect to it has its key
 }
 
 // A record is an earlier one.
@@ -47,17 +47,15 @@ type head struct {
 	URL         string     `json:"url"`
 	Status      int        `json:"status"`
 	ContentType string     `json:"content_type"`
-	Depth       *int       `json:"depth"`
-	Referrer    string     `json:"referrer"`
-	Reason      string     `json:"reason"`
-	Location    string     `json:"location"`
+	Depth       int        `json:"depth"`
+	Title       string     `json:"title"`
 	Change      string     `json:"change"`
-	Links       [1]struct {
-		URL string `json:"url"`
-	} `json:"links"`
+	Location    string     `json:"location"`
+	Error       *struct{}  `json:"error"`
+	Hash        string     `json:"hash"`
 }
 
-func openFile(path string, normalizer urlx.Normalizer) (*file, error) {
+func openFile(path string, key func(string) urlx.Key) (*file, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a regular file; save the earlier crawl's records in one", path)
 	}
@@ -65,17 +63,25 @@ func openFile(path string, normalizer urlx.Normalizer) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &file{handle: handle, normalizer: normalizer, index: map[urlx.Key]int32{}}
+	f := &file{handle: handle, key: key, witnesses: map[string]*witnesses{}, index: map[urlx.Key]int32{}}
 	if err := f.scan(); err != nil {
 		return nil, cmp.Or(err, handle.Close())
 	}
 	return f, nil
 }
 
+func (f *file) close() error {
+	if err := f.handle.Close(); !errors.Is(err, os.ErrClosed) {
+		return err
+	}
+	return nil
+}
+
 func (f *file) explain(err error) error { return fmt.Errorf("%s: %w", f.handle.Name(), err) }
 
 func (f *file) scan() error {
-	sum, links := xxh3.New(), linkAudit{claims: map[int32]claim{}}
+	sum := xxh3.New()
+	var sharing []urlx.Key
 	for line, err := range records.Read(io.TeeReader(f.handle, sum)) {
 		var head head
 		if err = cmp.Or(err, line.Decode(&head)); err != nil {
@@ -88,13 +94,21 @@ func (f *file) scan() error {
 			return f.explain(fmt.Errorf(`line %d: not a page's record, with "type":"page" and a "url"; name the output of an earlier crawl`, line.Number))
 		}
 		exact := urlx.KeyOf(head.URL)
-		at := spot{f.normalizer.Key(head.URL), stage.TwinKey(head.URL), line.Offset, int32(len(line.Bytes)), int32(line.Number), false}
+		at := spot{f.key(head.URL), urlx.ExactKey(head.URL), line.Offset, int32(len(line.Bytes)), int32(line.Number), false}
 		if i, ok := f.index[exact]; ok { // stdout may have had it twice
 			f.spots[i] = at
 		} else {
 			f.index[exact], f.spots = int32(len(f.spots)), append(f.spots, at)
 		}
-		links.add(f.index[exact], &head)
+		f.noteWitness(&head)
+		if target, _ := urlx.CutFragment(head.Location); target != "" && target != head.URL && head.Error == nil && f.key(target) == at.key {
+			sharing = append(sharing, urlx.KeyOf(target))
+		}
+	}
+	for _, exact := range sharing {
+		if i, ok := f.index[exact]; ok {
+			f.spots[i].shared = true
+		}
 	}
 	for i, at := range f.spots {
 		if _, ok := f.index[at.key]; !ok {
@@ -102,13 +116,13 @@ func (f *file) scan() error {
 		}
 	}
 	f.sum = sum.Sum64()
-	return links.judge(f)
+	return nil
 }
 
 // locate returns the spot of the page that url leads to.
 func (f *file) locate(url string) (i int32, ok bool) {
 	if i, ok = f.index[urlx.KeyOf(url)]; !ok {
-		i, ok = f.index[f.normalizer.Key(url)]
+		i, ok = f.index[f.key(url)]
 	}
 	return i, ok
 }
@@ -138,9 +152,6 @@ func (f *file) read(i int32) (*record, error) {
 		return nil, f.explain(err)
 	}
 	r.Type = stage.TypePage
-	if f.edited && r.Hash != "" { // if it is carried over, the next crawl must download the page too
-		r.ETag, r.LastModified = "", ""
-	}
 	for name, value := range into.RawFields {
 		r.Set(name, value)
 	}

@@ -13,13 +13,12 @@ import (
 	"io"
 	"net/http"
 	"runtime"
+	"slices"
 	"sync"
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/pipecrawl/pipecrawl"
 	"github.com/pipecrawl/pipecrawl/stage"
-	"github.com/pipecrawl/pipecrawl/stage/frontier"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
@@ -33,58 +32,50 @@ const (
 
 const attachment = "since"
 
+// A Pipeline is what a comparison is installed in, such as a *pipecrawl.Pipeline.
+type Pipeline interface {
+	Steps() []stage.Step
+	InsertBefore(name string, step stage.Step) error
+	Keys() func(url string) urlx.Key
+}
+
 // A comparison is the stage that compares each page with its earlier record.
 type comparison struct {
-	earlier *file
-	output  string
-	update  *update // if the file is to be replaced
-
-	mu    sync.Mutex
-	seen  int // pages, in this run
-	blind hostSet
+	earlier   *file
+	needsBody func() bool // some step does
 }
 
 // Install makes p compare its pages with the records in the file earlier. It adds
-// the steps "validators" before fetch and "since" before resolve. Add the steps
-// that read a page's body first: it has none if it is unchanged.
-//
-// output is the file that the crawl's NDJSON goes to, or "". A resumed crawl
-// learns from it which pages failed before. Without it, such a crawl takes no
-// page for gone that it did not reach, if any page has failed.
+// the steps "validators" before fetch and "since" before the link steps. An
+// unchanged page has no body, and keeps the fields of its earlier record. The last
+// argument is ignored.
 //
 // The earlier file stays open until p has run. If p never does, use the closer.
-func Install(p *pipecrawl.Pipeline, earlier, output string) (io.Closer, error) {
-	s := &comparison{output: output}
-	if err := s.install(p, earlier); err != nil {
+func Install(p Pipeline, earlier, _ string) (io.Closer, error) {
+	steps := p.Steps()
+	fetch := slices.IndexFunc(steps, func(s stage.Step) bool { return s.Role == stage.Fetches })
+	links := slices.IndexFunc(steps, func(s stage.Step) bool { return s.Role >= stage.NamesLinks })
+	if links < 0 {
+		return nil, errors.New("a comparison needs a pipeline with a link step")
+	}
+	file, err := openFile(earlier, p.Keys())
+	if err != nil {
 		return nil, err
 	}
-	return s, nil
-}
-
-func (s *comparison) install(p *pipecrawl.Pipeline, earlier string) (err error) {
-	var normalizer urlx.Normalizer
-	for _, step := range p.Steps() {
-		if n, ok := step.Stage.(stage.Normalize); ok {
-			normalizer = n.Normalizer
-		}
-	}
-	s.blind = hostSet{}
-	if s.earlier, err = openFile(earlier, normalizer); err != nil {
-		return err
-	}
+	s := &comparison{earlier: file, needsBody: sync.OnceValue(func() bool {
+		return slices.ContainsFunc(p.Steps(), func(s stage.Step) bool { return s.NeedsBody })
+	})}
 	cpus := runtime.GOMAXPROCS(0)
 	if err := cmp.Or(
-		p.InsertBefore("fetch", stage.Step{Name: "validators", Stage: stage.Func(s.recall), Workers: cpus}),
-		p.InsertBefore("resolve", stage.Step{Name: "since", Stage: s, Workers: cpus, SeesDropped: true}),
+		p.InsertBefore(steps[fetch].Name, stage.Step{Name: "validators", Stage: stage.Func(s.recall), Workers: cpus}),
+		p.InsertBefore(steps[links].Name, stage.Step{
+			Name: "since", Stage: s, Workers: cpus, SeesDropped: true, Expected: file.expected,
+			Settings: map[string]string{"--since": fmt.Sprintf("(a file with the checksum %016x)", file.sum)},
+		}),
 	); err != nil {
-		return errors.Join(err, s.Close())
+		return nil, errors.Join(err, s.Close())
 	}
-	return nil
-}
-
-// Settings keeps a crawl from being resumed with another earlier one, or none.
-func (s *comparison) Settings() frontier.Settings {
-	return frontier.Settings{"--since": fmt.Sprintf("(a file with the checksum %016x)", s.earlier.sum)}
+	return s, nil
 }
 
 // recall attaches the page's earlier record, and makes the request conditional
@@ -97,7 +88,8 @@ func (s *comparison) recall(_ context.Context, p *stage.Page) error {
 		return nil
 	}
 	p.Attach(attachment, old)
-	if !old.standsFor(p) || s.earlier.lacksLinks(p.URL) {
+	// A step may have asked for the retry, to get the body.
+	if p.Attempt > 1 || s.needsBody() || !old.standsFor(p) || p.RequestHeader.Get("If-None-Match") != "" {
 		return nil
 	}
 	for name, value := range map[string]string{"If-None-Match": old.ETag, "If-Modified-Since": old.LastModified} {
@@ -119,32 +111,19 @@ func (s *comparison) Process(_ context.Context, p *stage.Page) error {
 	if p.Dropped() && p.Status == 0 && p.Error == nil {
 		return nil // it was never requested
 	}
-	switch {
-	case old != nil && old.offered && p.Status == http.StatusNotModified:
-		confirm(p, old)
-	case unanswered(&p.Record):
-		standIn(p, old)
-	default:
-		p.Change = compare(&p.Record, old)
+	if old != nil && old.offered && p.Status == http.StatusNotModified {
+		return confirm(p, old)
 	}
-	if !p.Dropped() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.seen++
-		s.note(&p.Record)
+	if upsets(&p.Record, old) {
+		p.Witness = s.earlier.witness(p)
+	}
+	if unanswered(&p.Record) || asksToLogIn(&p.Record, old) {
+		standIn(p, old)
+	} else {
+		p.Change = compare(&p.Record, old)
 	}
 	return nil
 }
 
-// Close closes the earlier file, and ends an update. A second call does nothing.
-func (s *comparison) Close() error {
-	earlier := s.earlier.handle
-	if earlier == nil {
-		return nil
-	}
-	s.earlier.handle = nil
-	if s.update == nil {
-		return earlier.Close()
-	}
-	return cmp.Or(earlier.Close(), s.update.end())
-}
+// Close closes the earlier file. A second call does nothing.
+func (s *comparison) Close() error { return s.earlier.close() }

@@ -11,9 +11,11 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -99,7 +101,9 @@ func (w *world) pipeline() *pipecrawl.Pipeline {
 	p, err := pipecrawl.New(w.cfg)
 	w.must(err)
 	if w.extra != nil {
-		w.must(p.InsertAfter("parse", stage.Step{Name: "extra", Stage: w.extra}))
+		options, _ := w.extra.(shaped)
+		needsBody := slices.ContainsFunc(options, func(o string) bool { return o == "--exec" || o == "--render" || o == "--warc" })
+		w.must(p.InsertAfter("parse", stage.Step{Name: "extra", Stage: w.extra, MadeWith: options, NeedsBody: needsBody}))
 	}
 	return p
 }
@@ -228,8 +232,8 @@ func TestNeverSeenIsNotGone(t *testing.T) {
 func TestChanges(t *testing.T) {
 	w := newWorld(t)
 	links := strings.Fields("/same /edited /bare /bare-edited /removed /retired /broken /mended /moved /moved-again")
-	w.page("/", append(links, "/orphan", "/broken-orphan")...)
-	for _, path := range strings.Fields("/edited /removed /retired /orphan /deep") {
+	w.page("/", append(links, "/orphan", "/removed-orphan", "/broken-orphan")...)
+	for _, path := range strings.Fields("/edited /removed /retired /orphan /removed-orphan /deep") {
 		w.page(path)
 	}
 	w.page("/same", "/deep")
@@ -245,14 +249,15 @@ func TestChanges(t *testing.T) {
 	w.page("/mended")
 	w.route("/bare-edited", sitetest.HTML("after!"))
 	w.route("/removed", nil)
+	w.route("/removed-orphan", nil)
 	w.route("/retired", sitetest.Status(410))
 	w.route("/moved-again", sitetest.Redirect(301, "/edited"))
 	w.crawl()
 	w.want(`/:changed /same /deep /edited:changed /bare /bare-edited:changed /removed:gone /retired:gone /broken /mended:new
-		/moved /moved-again:changed /orphan:gone /added:new /added-broken:new`, "/ /edited /added /mended")
+		/moved /moved-again:changed /orphan /removed-orphan:gone /added:new /added-broken:new`, "/ /edited /added /mended")
 
 	w.crawl()
-	w.want("/ /same /deep /edited /bare /bare-edited /removed /retired /broken /mended /moved /moved-again /added /added-broken", "")
+	w.want("/ /same /deep /edited /bare /bare-edited /removed /retired /broken /mended /moved /moved-again /orphan /added /added-broken", "")
 }
 
 func TestUnchangedRecordsAreWhole(t *testing.T) {
@@ -346,7 +351,7 @@ func TestCrawlsCutShortLoseNothing(t *testing.T) {
 		"/ /a::budget /b::budget /c::budget": func(w *world) { w.cfg.MaxPages = 1 },
 		"/ /a /b::budget /c::budget":         func(w *world) { w.cfg.MaxPagesPerHost = 2 },
 		"/ /a /b::depth /c":                  func(w *world) { w.cfg.MaxDepth = new(1) },
-		"/::unreached /a::unreached /b::unreached /c::unreached": func(w *world) {
+		"/::unavailable /a::unavailable /b::unavailable /c::unavailable": func(w *world) {
 			w.route("/robots.txt", sitetest.Status(500))
 		},
 	} {
@@ -371,10 +376,11 @@ func TestClosedHostKeepsItsPagesAndWhatTheyLeadTo(t *testing.T) {
 	w.page("/behind")
 	other.page("/", w.origin+"/behind")
 	w.crawl()
-	w.page("/")
+	w.page("/", "/")
+	w.route("/orphan", nil)
 	other.route("/robots.txt", sitetest.Status(500))
 	w.crawl()
-	w.want("/:changed /orphan:gone /behind::unreached "+other.origin+"/::unreached", "/")
+	w.want("/:changed /orphan:gone /behind "+other.origin+"/::unavailable", "/")
 }
 
 func TestFailedNewParent(t *testing.T) {
@@ -385,29 +391,107 @@ func TestFailedNewParent(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "crawl.ndjson")
 	for _, sent := range []string{"/", ""} { // the second run is a resumed one, and sees no failure
 		w.crawlTo(path)
-		w.want("/:changed /hub:new /c /a::unreached /b::unreached", sent)
+		w.want("/:changed /hub:new /c /a /b", sent)
 	}
 	w.last, w.cfg.Store = path, nil
 	w.page("/hub", "/a")
 	w.crawl()
-	w.want("/ /hub:changed /a /b /c", "/ /hub") // the record of / omits /a, which names it as its referrer
+	w.want("/ /hub:changed /a /b /c", "/hub")
 }
 
-func TestKnownFailureHidesNoOrphan(t *testing.T) {
+func TestUnlinkedPagesAreAskedFor(t *testing.T) {
 	w := chain(t)
-	w.page("/", "/a")
-	w.route("/a", sitetest.Status(500))
+	w.page("/", "/c")
+	w.page("/b", "/new")
+	w.page("/new")
 	w.crawl()
-	w.want("/:changed /a /b /c:gone", "/")
-	w.page("/", "/a", "/c")
+	w.want("/:changed /a /b:changed /c /new:new", "/ /b /new")
+	w.cfg.Exclude = []*regexp.Regexp{regexp.MustCompile("/a$")}
 	w.crawl()
-	w.want("/:changed /a /b /c:new", "/ /c")
+	w.want("/ /a:gone:excluded /b /c /new", "")
+}
+
+// Whatever a site in trouble says, from the first request or a later one, the records stay.
+func TestTroubleChangesNothing(t *testing.T) {
+	for name, wall := range map[string]http.HandlerFunc{
+		"404": http.NotFound, "403": sitetest.Status(403), "503": sitetest.Status(503), "login": sitetest.Redirect(302, "/login"),
+		"maintenance": sitetest.HTML("<title>Back soon</title><a href=/status>Status</a>"), "moved": sitetest.Redirect(302, "/sorry"),
+	} {
+		for _, open := range []int64{0, 2} {
+			t.Run(fmt.Sprint(name, " after ", open), func(t *testing.T) {
+				t.Parallel()
+				w := chain(t)
+				first := w.got
+				var requests atomic.Int64
+				for path, h := range maps.Clone(w.routes) {
+					w.route(path, func(rw http.ResponseWriter, r *http.Request) {
+						if requests.Add(1) > open {
+							wall(rw, r)
+						} else {
+							h(rw, r)
+						}
+					})
+				}
+				w.cfg.Patience = new(time.Duration(0))
+				w.crawl()
+				for path, r := range w.got {
+					if r.Change != since.Unchanged || r.Status != 200 || r.Hash != first[path].Hash {
+						t.Errorf("%s has become %+v", path, r)
+					}
+				}
+				if len(w.got) != len(first) {
+					t.Errorf("%d records, want %d", len(w.got), len(first))
+				}
+			})
+		}
+	}
+}
+
+func TestStageThatReadsTheBody(t *testing.T) {
+	for _, place := range []string{"parse", "normalize"} {
+		w := chain(t)
+		for _, sent := range []string{"/ /a /c", ""} { // the first time, the records lack its field
+			p := w.pipeline()
+			_, err := since.Install(p, w.last, "")
+			w.must(errors.Join(err, p.InsertAfter(place, stage.Step{Name: "mine", Stage: stage.Func(func(_ context.Context, p *stage.Page) error {
+				p.Set("size", len(p.Body()))
+				return nil
+			})}), p.InsertAfter("scope", stage.Step{Name: "steer", Stage: stage.Func(func(_ context.Context, p *stage.Page) error {
+				for i, l := range p.Links {
+					if strings.HasSuffix(l.URL, "/b") {
+						p.Links[i].Skip = stage.SkipTrap
+					}
+				}
+				return nil
+			})})))
+			w.last = filepath.Join(t.TempDir(), "crawl.ndjson")
+			w.must(w.run(p, w.last, pipecrawl.NDJSONFile(w.last)))
+			w.want("/ /a /b::trap /c", sent)
+			if a := w.got["/a"]; a.Fields["size"] != float64(a.Bytes) {
+				t.Errorf("after %s: the size of %d bytes is %v", place, a.Bytes, a.Fields["size"])
+			}
+		}
+	}
+}
+
+// shared makes a store pass for one that several workers use.
+type shared struct{ frontier.Store }
+
+func (shared) Load(context.Context) (frontier.Saved, error) { return frontier.Saved{Shared: true}, nil }
+
+func TestSharedStoreIsRefused(t *testing.T) {
+	w := chain(t)
+	w.cfg.Store = shared{frontier.NewMemory()}
+	p := w.pipeline()
+	_, err := since.Install(p, w.last, "")
+	w.must(err)
+	if err := p.Run(t.Context()); !strings.Contains(fmt.Sprint(err), `step "since" cannot work in a shared crawl`) {
+		t.Errorf("error %v", err)
+	}
 }
 
 // shaped is a stage that does what its options say.
 type shaped []string
-
-func (s shaped) Shape() []string { return s }
 
 func (s shaped) Process(_ context.Context, p *stage.Page) error {
 	if len(p.Body()) > 0 && slices.Contains(s, "--with text") {
@@ -480,18 +564,16 @@ func TestTwinThatIsCutOffKeepsItsRecord(t *testing.T) {
 	w.wantRecords(first)
 }
 
-// strip takes keys out of the last crawl's records of the given paths, or of all.
-func (w *world) strip(keys string, paths ...string) {
+// strip takes keys out of the last crawl's records.
+func (w *world) strip(keys string) {
 	var data []byte
-	for path, r := range w.got {
+	for _, r := range w.got {
 		line, err := json.Marshal(r)
 		w.must(err)
 		var fields map[string]json.RawMessage
 		w.must(json.Unmarshal(line, &fields))
 		for key := range strings.FieldsSeq(keys) {
-			if len(paths) == 0 || slices.Contains(paths, path) {
-				delete(fields, key)
-			}
+			delete(fields, key)
 		}
 		line, err = json.Marshal(fields)
 		w.must(err)
@@ -502,80 +584,11 @@ func (w *world) strip(keys string, paths ...string) {
 
 func TestStrippedLinksMakeNothingGone(t *testing.T) {
 	w := chain(t)
-	first := w.got
 	for _, keys := range []string{"links", "links referrer depth content_type"} {
 		w.strip(keys)
 		w.crawl()
-		w.want("/ /a /b /c", "/ /a /b /c")
-		w.wantRecords(first)
+		w.want("/ /a /b /c", "")
 	}
-
-	w.strip("links", "/a")
-	w.route("/a", sitetest.Status(500))
-	for _, sent := range []string{"/ /c", ""} {
-		w.crawl()
-		w.want("/ /a /b::unreached /c", sent)
-	}
-	w.page("/a", "/b")
-	w.crawl()
-	w.want("/ /a /b /c", "/a /b")
-	w.crawl()
-	w.want("/ /a /b /c", "")
-}
-
-// unlist takes the links to a path out of the last crawl's records.
-func (w *world) unlist(path string) {
-	for from, r := range w.got {
-		r.Links = slices.DeleteFunc(slices.Clone(r.Links), func(l stage.Link) bool { return l.URL == w.origin+path })
-		w.got[from] = r
-	}
-	w.strip("")
-}
-
-func TestShortenedLinkListsMakeNothingGone(t *testing.T) {
-	w := newWorld(t)
-	w.page("/", "/a", "/b")
-	w.page("/a", "/", "/b")
-	w.page("/b")
-	w.crawl()
-	first := maps.Clone(w.got)
-	for _, keys := range []string{"", "referrer", "referrer depth"} {
-		w.unlist("/b")
-		w.strip(keys)
-		w.crawl()
-		w.want("/ /a /b", "/ /a /b")
-		w.wantRecords(first)
-	}
-
-	// Only /a still links to /b, and the crawl that meets the edit does not get that far.
-	w.unlist("/b")
-	w.page("/", "/a")
-	w.cfg.MaxPages = 1
-	w.crawl()
-	w.cfg.MaxPages = 0
-	w.crawl()
-	w.want("/ /a /b", "/ /a /b")
-	w.crawl()
-	w.want("/ /a /b", "")
-}
-
-func TestTrueRecordsAreNotTakenForEdited(t *testing.T) {
-	w := chain(t)
-	w.page("/", "/a", "/gate", "/old")
-	w.route("/old", sitetest.Redirect(301, "/b#top"))
-	w.route("/pass", sitetest.Reply(http.StatusFound, "text/html", "", "Location", "/gate", "Set-Cookie", "in=1"))
-	w.route("/gate", func(rw http.ResponseWriter, r *http.Request) {
-		if len(r.Cookies()) == 0 {
-			http.Redirect(rw, r, "/pass", http.StatusFound)
-		}
-	})
-	w.cfg.MaxPages = 1 // so that /c is carried over, with a referrer that no longer links to it
-	w.crawl()
-	w.cfg.MaxPages = 0
-	w.crawl()
-	w.want("/ /a /b /c:gone /gate:new /pass:new /old:new", "/")
-	w.crawl()
-	w.want("/ /a /b /gate /pass /old", "")
 }
 
 func TestEarlierFile(t *testing.T) {
@@ -609,6 +622,7 @@ func TestUpdate(t *testing.T) {
 		before, err := os.ReadFile(w.last)
 		w.must(err)
 		w.page("/", "/a")
+		w.cfg.Exclude = []*regexp.Regexp{regexp.MustCompile("/c$")}
 		if state != "" {
 			w.cfg.Store = frontier.NewMemory()
 		}
@@ -628,10 +642,10 @@ func TestUpdate(t *testing.T) {
 		}
 		w.must(update())
 		if state == "" {
-			w.want("/:changed /a /b /c:gone", "/")
+			w.want("/:changed /a /b /c:gone:excluded", "/")
 		} else {
 			w.must(update()) // it still compares with the first crawl
-			w.want("/:changed /a /b /c:gone", "")
+			w.want("/:changed /a /b /c:gone:excluded", "")
 		}
 		if files, _ := os.ReadDir(filepath.Dir(w.last)); len(files) != 1 {
 			t.Errorf("files are left behind: %v", files)

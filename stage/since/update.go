@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/pipecrawl/pipecrawl"
 	"github.com/pipecrawl/pipecrawl/internal/safefile"
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/stage/frontier"
@@ -20,12 +19,12 @@ const (
 )
 
 // Update is like [Install], for a crawl whose records are to replace the file.
-// Run p with the returned outputs, in their order. The file is whole at all
+// Run p with the returned outputs. The file is whole at all
 // times: it is replaced as the run returns, if that came to its end.
 //
 // state is the folder of the crawl's store, if it has one. Both crawls' records
 // are kept there, so that every run compares with the same earlier ones.
-func Update(p *pipecrawl.Pipeline, path, state string) ([]frontier.Output, io.Closer, error) {
+func Update(p Pipeline, path, state string) ([]frontier.Output, io.Closer, error) {
 	path, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return nil, nil, err
@@ -36,48 +35,53 @@ func Update(p *pipecrawl.Pipeline, path, state string) ([]frontier.Output, io.Cl
 			u.earlier = kept
 		}
 	}
-	s := new(comparison)
-	if err := s.install(p, u.earlier); err != nil {
+	closer, err := Install(p, u.earlier, "")
+	if err != nil {
 		return nil, nil, err
 	}
-	if state != "" {
-		u.work = filepath.Join(state, keptOutput)
-	} else if u.work, err = safefile.Temp(path, 0o600); err != nil {
-		return nil, nil, errors.Join(err, s.Close())
+	work := filepath.Join(state, keptOutput)
+	if state == "" {
+		if work, err = safefile.Temp(path, 0o600); err != nil {
+			return nil, nil, errors.Join(err, closer.Close())
+		}
 	}
-	s.output, s.update = u.work, u
-	return []frontier.Output{pipecrawl.NDJSONFile(u.work), u}, s, nil
+	u.File, u.comparison = frontier.NewFile("--output", work, (*stage.Page).Line), closer
+	return []frontier.Output{u}, unused{u}, nil
 }
 
-// An update is the output after the one that writes work. So when it is flushed
-// after the epilogue, all the records are in that file.
+// An update is the output to a working file, which then replaces the one at path.
 type update struct {
-	path, earlier, work, state string
-	closed, whole              bool
+	*frontier.File
+	comparison           io.Closer
+	path, earlier, state string
+	closed               bool
 }
 
-func (*update) Write(*stage.Page) error { return nil }
+// unused closes an update whose pipeline never ran.
+type unused struct{ *update }
 
-func (u *update) Flush() error {
-	u.whole = u.closed
-	return nil
-}
+func (u unused) Close() error { return u.update.Close(false) }
 
-// end replaces the file, or leaves it as it is.
-func (u *update) end() error {
-	switch {
-	case u.state == "" && u.whole:
-		return safefile.Rename(u.work, u.path)
-	case u.state == "":
-		return os.Remove(u.work)
-	case !u.whole:
+// Close replaces the file if the run has come to its end, or leaves it as it is.
+func (u *update) Close(ended bool) error {
+	if u.closed {
 		return nil
+	}
+	u.closed = true
+	err := errors.Join(u.comparison.Close(), u.File.Close(ended)) // Windows replaces no file that is open
+	switch ended = ended && err == nil; {
+	case u.state == "" && ended:
+		return safefile.Rename(u.Path(), u.path)
+	case u.state == "":
+		return errors.Join(err, os.Remove(u.Path()))
+	case !ended:
+		return err
 	case u.earlier == u.path:
 		if err := publishCopy(u.path, filepath.Join(u.state, keptEarlier)); err != nil {
 			return err
 		}
 	}
-	return publishCopy(u.work, u.path)
+	return publishCopy(u.Path(), u.path)
 }
 
 // publishCopy replaces the file at path with a copy of another.

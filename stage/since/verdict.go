@@ -2,9 +2,11 @@ package since
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/urlx"
@@ -22,7 +24,12 @@ func unanswered(r *stage.Record) bool {
 	if missing(r.Status) {
 		return false
 	}
-	return r.Status >= 400 || r.Status == http.StatusNotModified || r.Error != nil && !overLimit(r)
+	return r.Status >= 400 || r.Status/100 == 3 && r.Location == "" || r.Error != nil && !overLimit(r)
+}
+
+// asksToLogIn reports whether a page that had content now redirects to a login.
+func asksToLogIn(now *stage.Record, old *record) bool {
+	return urlx.IsLogin(now.Location) && !urlx.IsLogin(now.URL) && old != nil && old.Location == "" && known(&old.Record)
 }
 
 // known reports whether the record says what is at the URL, from its own answer
@@ -65,8 +72,14 @@ func same(now, old *stage.Record) bool {
 	return now.LastModified != "" && now.LastModified == old.LastModified
 }
 
-// confirm makes a page that has answered 304 what it was.
-func confirm(p *stage.Page, old *record) {
+// confirm makes a page that has answered 304 what it was, unless a step has given
+// it a field that it lacked.
+func confirm(p *stage.Page, old *record) error {
+	for name := range p.Fields {
+		if _, had := old.Fields[name]; !had {
+			return stage.Retry(fmt.Errorf("the field %q needs the body", name), time.Nanosecond)
+		}
+	}
 	for _, option := range old.MadeWith {
 		if strip := stripper(option); strip != nil && !slices.Contains(p.MadeWith, option) {
 			strip(&old.Record)
@@ -78,6 +91,7 @@ func confirm(p *stage.Page, old *record) {
 		p.Status = old.Status
 	}
 	restore(p, old)
+	return nil
 }
 
 // standIn gives a page that has not answered what was known of it, so that its
@@ -110,19 +124,14 @@ func restore(p *stage.Page, old *record) {
 	p.Status, p.Error, p.ElapsedMS = now.Status, now.Error, now.ElapsedMS
 	p.Change, p.Reason, p.Detail = Unchanged, "", ""
 	p.SetBody(nil)
-}
-
-// needsBody are the options under which a record is more than the answer's
-// validators can vouch for.
-func needsBody(option string) bool {
-	return option == "--exec" || option == "--render" || option == "--warc"
+	p.Restored = true
 }
 
 // standsFor reports whether the record can be made into the one that p would get.
 func (old *record) standsFor(p *stage.Page) bool {
 	// A file can be a sitemap only at depth 0.
 	readAlike := (old.Depth == 0) == (p.Depth == 0) || old.ContentType == "text/html"
-	lacks := func(option string) bool { return needsBody(option) || !slices.Contains(old.MadeWith, option) }
+	lacks := func(option string) bool { return !slices.Contains(old.MadeWith, option) }
 	spoils := func(option string) bool { return !slices.Contains(p.MadeWith, option) && stripper(option) == nil }
 	return old.URL == p.URL && known(&old.Record) && !overLimit(&old.Record) && readAlike &&
 		!slices.ContainsFunc(p.MadeWith, lacks) && !slices.ContainsFunc(old.MadeWith, spoils)

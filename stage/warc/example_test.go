@@ -12,7 +12,6 @@ import (
 	"github.com/nlnwa/gowarc/v3"
 
 	"github.com/pipecrawl/pipecrawl"
-	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/stage/warc"
 )
 
@@ -31,7 +30,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	if err := p.InsertAfter("fetch", stage.Step{Name: "warc", Stage: warc.Stage{}, Workers: 2}); err != nil {
+	if err := p.InsertAfter("fetch", warc.Stage{}.Step()); err != nil {
 		log.Fatal(err)
 	}
 	archive, err := warc.File(path, "example/1")

@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"time"
 
 	"github.com/nlnwa/gowarc/v3"
@@ -30,8 +31,10 @@ const (
 // answer. Its place is right after the fetch step.
 type Stage struct{}
 
-// Shape implements [stage.Shaper].
-func (Stage) Shape() []string { return []string{option} }
+// Step returns the step "warc", to insert right after fetch.
+func (s Stage) Step() stage.Step {
+	return stage.Step{Name: "warc", Stage: s, Workers: runtime.GOMAXPROCS(0), MadeWith: []string{option}, NeedsBody: true}
+}
 
 // Process implements [stage.Stage].
 func (Stage) Process(_ context.Context, p *stage.Page) error {

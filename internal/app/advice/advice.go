@@ -50,7 +50,7 @@ func advise(err error) (command, page string) {
 		return "; check the path (a folder needs an index.html)", "; check the path"
 	case o.Status == 404:
 		return both("; check the path")
-	case o.Status == 429, o.Status >= 500, o.Skip == stage.SkipUnavailable, strings.HasPrefix(o.Detail, stage.RobotsUnavailable):
+	case o.Status == 429, o.Status >= 500, o.Skip == stage.SkipUnavailable:
 		return both("; the site may be down: try again later")
 	case o.Skip == stage.SkipRobots:
 		return "; if the site is your own, use --ignore-robots", `; if the site is your own, tick "ignore robots.txt"`

@@ -166,7 +166,7 @@ func (c *Checker) Install(p *pipecrawl.Pipeline) error {
 	cpus := runtime.GOMAXPROCS(0)
 	return errors.Join(
 		p.InsertBefore("resolve", stage.Step{Name: "check-written", Stage: written, Workers: cpus}),
-		p.InsertAfter("scope", stage.Step{Name: "check", Stage: step{&c.plan}, Workers: cpus}),
+		p.InsertAfter("scope", stage.Step{Name: "check", Stage: step{&c.plan}, Workers: cpus, Settings: c.settings}),
 	)
 }
 

@@ -177,7 +177,7 @@ func TestFailures(t *testing.T) {
 		"http://servfail.test/": "unverified dns",
 		slow.URL + "/":          "unverified timeout",
 		shy.URL + "/":           "unverified robots",
-		sick.URL + "/":          "unverified robots",
+		sick.URL + "/":          "unverified unavailable",
 	}
 	refs := []string{"mailto:a@b.test", "tel:1", "javascript:void(0)"}
 	for url := range want {

@@ -109,7 +109,7 @@ func TestAnchorsThatAnotherSiteMayHave(t *testing.T) {
 		"index.html": links(o+"/plain#b", o+"/plain#L2", o+"/app#a", o+"/app#b", o+"/app#L2-L3", o+"/app#tab=b", o+"/challenge#b", o+"/queue#b"),
 	}, pipecrawl.Config{AllowPrivate: true}, Options{})
 	const sure, unsure = "broken missing_anchor", "unverified missing_anchor"
-	expect(t, r, map[string]string{o + "/plain#b": sure, o + "/plain#L2": sure, o + "/app#b": unsure, o + "/challenge#b": unsure, o + "/queue#b": unsure})
+	expect(t, r, map[string]string{o + "/plain#b": sure, o + "/plain#L2": sure, o + "/app#b": unsure, o + "/challenge": "unverified unavailable", o + "/queue#b": unsure})
 }
 
 func TestMissingIntermediateCertificate(t *testing.T) {

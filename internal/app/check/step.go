@@ -6,15 +6,11 @@ import (
 	"time"
 
 	"github.com/pipecrawl/pipecrawl/stage"
-	"github.com/pipecrawl/pipecrawl/stage/frontier"
 )
 
 // A step steers the crawl, and gives each page its note. It changes nothing but
 // the page, since the crawl may throw an attempt away and ask again.
 type step struct{ *plan }
-
-// Settings implements pipecrawl.Configured.
-func (s step) Settings() frontier.Settings { return s.settings }
 
 // Process implements [stage.Stage].
 func (s step) Process(_ context.Context, p *stage.Page) error {

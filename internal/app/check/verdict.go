@@ -82,6 +82,9 @@ type judge struct {
 
 // reach says what is wrong with the end of a link, anchors aside.
 func (j judge) reach(at arrival) Finding {
+	if at.skip == stage.SkipUnavailable && strings.HasPrefix(at.detail, "status 429") { // as docs/records.md has it
+		at.target = &target{status: http.StatusTooManyRequests}
+	}
 	switch {
 	case at.loop.Verdict != "":
 		return at.loop
@@ -89,7 +92,7 @@ func (j judge) reach(at arrival) Finding {
 		return broken("invalid_url", "invalid URL: "+at.detail)
 	case at.skip == faultScheme || at.skip == faultLocalFile || at.skip == faultBasePath:
 		return broken(string(at.skip), at.detail)
-	case at.skip == stage.SkipRobots && !strings.HasPrefix(at.detail, stage.RobotsUnavailable):
+	case at.skip == stage.SkipRobots:
 		return unverified("robots", "robots.txt forbids it: "+at.detail)
 	case at.skip != "":
 		return unverified(string(at.skip), at.detail)

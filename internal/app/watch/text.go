@@ -67,10 +67,9 @@ func Summary(s pipecrawl.Stats) string {
 func Ending(s pipecrawl.Stats) string {
 	left := Count(s.TotalQueued(), "URL")
 	switch s.End {
+	case frontier.EndIncomplete:
+		return "incomplete, with " + Unread(s)
 	case frontier.EndComplete:
-		if s.Closed > 0 {
-			return fmt.Sprintf("incomplete, as robots.txt was unavailable for %s", Count(s.Closed, "URL"))
-		}
 		if n := s.Skips[stage.SkipBudget]; n > 0 {
 			return fmt.Sprintf("cut short by --max-pages-per-host, with %s left", Count(n, "URL"))
 		}
@@ -81,6 +80,22 @@ func Ending(s pipecrawl.Stats) string {
 		return fmt.Sprintf("broken off, with %s left", left)
 	}
 	return fmt.Sprintf("cut short by --%s, with %s left", s.End, left)
+}
+
+// Unread says how many URLs were left unread, and what the first hosts' trouble was.
+func Unread(s pipecrawl.Stats) string {
+	const most = 3
+	var causes []string
+	for _, w := range s.Trouble[:min(len(s.Trouble), most)] {
+		causes = append(causes, w.Host+": "+w.Cause)
+	}
+	if len(s.Trouble) > most {
+		causes = append(causes, "and more hosts")
+	}
+	if len(causes) == 0 {
+		return Count(s.Unread(), "URL") + " unread"
+	}
+	return plain.Line(Count(s.Unread(), "URL") + " unread (" + strings.Join(causes, "; ") + ")")
 }
 
 // Tallies returns a line for pages by outcome, and one for skips by reason.

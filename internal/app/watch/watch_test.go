@@ -44,11 +44,13 @@ func TestSummary(t *testing.T) {
 
 func TestEnding(t *testing.T) {
 	for want, change := range map[string]func(*pipecrawl.Stats){
-		"incomplete, as robots.txt was unavailable for 2 URLs": func(s *pipecrawl.Stats) { s.Closed = 2 },
-		"cut short by --max-pages-per-host, with 3 URLs left":  func(s *pipecrawl.Stats) { s.Skips[stage.SkipBudget] = 3 },
-		"cut short by --max-depth, with 1 URL left":            func(s *pipecrawl.Stats) { s.End = frontier.EndMaxDepth },
-		"stopped, with 1 URL left":                             func(s *pipecrawl.Stats) { s.End = frontier.EndStopped },
-		"broken off, with 1 URL left":                          func(s *pipecrawl.Stats) { s.End = "" },
+		"incomplete, with 2 URLs unread (a.test: status 503)": func(s *pipecrawl.Stats) {
+			s.End, s.Skips, s.Trouble = frontier.EndIncomplete, map[stage.Reason]int{stage.SkipUnavailable: 2}, []frontier.Wait{{Host: "a.test", Cause: "status 503"}}
+		},
+		"cut short by --max-pages-per-host, with 3 URLs left": func(s *pipecrawl.Stats) { s.Skips[stage.SkipBudget] = 3 },
+		"cut short by --max-depth, with 1 URL left":           func(s *pipecrawl.Stats) { s.End = frontier.EndMaxDepth },
+		"stopped, with 1 URL left":                            func(s *pipecrawl.Stats) { s.End = frontier.EndStopped },
+		"broken off, with 1 URL left":                         func(s *pipecrawl.Stats) { s.End = "" },
 	} {
 		s := sample()
 		change(&s)
@@ -62,7 +64,7 @@ func TestProgress(t *testing.T) {
 		s := sample()
 		s.Waits = []frontier.Wait{{Host: "a.test\n", Until: time.Now().Add(time.Minute), Cause: "delay"}}
 		same(t, Progress(s, 12.5), counts+`; a.test\n waits 1m0s (delay)`)
-		s.Requests = []frontier.Request{{URL: "http://b.test/"}}
+		s.Requests = []frontier.Wait{{URL: "http://b.test/"}}
 		same(t, Progress(s, 12.5), counts)
 	})
 }

@@ -81,10 +81,13 @@ func (r *Rules) rarestGram(rule *rule) string {
 	return rarest
 }
 
+// Empty reports whether there is no rule, so that all is allowed.
+func (r *Rules) Empty() bool { return len(r.rules) == 0 }
+
 // Test judges target, the path and query of a serialised URL. The file
 // /robots.txt itself is always allowed.
 func (r *Rules) Test(target string) Verdict {
-	if len(r.rules) == 0 || target == "/robots.txt" {
+	if r.Empty() || target == "/robots.txt" {
 		return Verdict{Allowed: true}
 	}
 	target = canonical(target)

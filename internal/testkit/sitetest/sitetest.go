@@ -170,6 +170,14 @@ func Tree(n int) http.HandlerFunc {
 	}
 }
 
+// Titled answers as h does, with the request's target as the title of the page.
+func Titled(h http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		h(w, r)
+		_, _ = fmt.Fprintf(w, "<title>Page %s</title>", r.URL.RequestURI())
+	}
+}
+
 // Slow answers as h does after a wait, unless the client has gone by then.
 func Slow(wait time.Duration, h http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {

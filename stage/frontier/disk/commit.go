@@ -104,13 +104,13 @@ func (w *writer) move(slot *slot, e *frontier.Entry, to frontier.Standing, outco
 
 	slot.place, slot.moved = place{Standing: to}, true
 	if to.State == frontier.Finished {
-		w.host(urlx.Host(e.URL)).pages++
+		w.host(urlx.Site(e.URL)).pages++
 		return
 	}
 	slot.serial = w.Serial
 	w.Serial++
 	if to.State == frontier.Queued {
-		h := w.host(urlx.Host(e.URL))
+		h := w.host(urlx.Site(e.URL))
 		h.count(&slot.place, 1)
 		slot.host = h.id
 	}

@@ -87,7 +87,7 @@ func (s *Store) forget(b *frontier.Batch, share *frontier.Share, lost bool) {
 		s.live, s.surplus = 0, 0
 	}
 	for i := range b.Done {
-		host := urlx.Host(b.Done[i].URL)
+		host := urlx.Site(b.Done[i].URL)
 		if delete(s.taken[host], b.Done[i].Key); len(s.taken[host]) == 0 {
 			delete(s.taken, host)
 		}
@@ -236,7 +236,7 @@ func (c *commit) write() *pgx.Batch {
 	}
 	counts := c.changes.counts
 	b.Queue(`UPDATE pipecrawl_crawls SET settings = $2, limits = $3, counts = $4, clock = $5, ended = $6 WHERE id = $1`,
-		c.id, c.settings, c.share.Limits, counts, c.changes.clock, c.share.Limits.End(c.lease.Pages, counts.Lowest(), c.lease.Seeding))
+		c.id, c.settings, c.share.Limits, counts, c.changes.clock, c.share.Limits.End(c.lease.Pages, counts.Lowest(), c.lease.Seeding).Given(counts))
 	b.Queue(`
 		INSERT INTO pipecrawl_workers VALUES ($1, $2, $3, clock_timestamp(), $4, $5, $6)
 		ON CONFLICT (id) DO UPDATE SET seen = excluded.seen, commits = $4, seeding = $5, reserved = $6`,

@@ -143,7 +143,7 @@ type storedRecords struct {
 
 func (c *crawl) exportSkips(ctx context.Context, w io.Writer, end frontier.End, maxDepth int) error {
 	out := frontier.NewStream(w, (*stage.Page).Line)
-	for p, err := range frontier.SkipRecords(c.Unfinished(ctx), end, maxDepth) {
+	for p, err := range end.Skips(c.Unfinished(ctx), maxDepth) {
 		if err == nil {
 			err = out.Write(p)
 		}

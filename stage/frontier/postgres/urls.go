@@ -49,7 +49,7 @@ func (c *changes) finish(done []frontier.Done) (pages int) {
 	for i := range done {
 		d := &done[i]
 		if c.move(&d.Entry, d.Standing(), d.Outcome); d.Skip == "" {
-			c.host(urlx.Host(d.URL)).pages++
+			c.host(urlx.Site(d.URL)).pages++
 			pages++
 		}
 	}
@@ -76,7 +76,7 @@ func (c *changes) move(e *frontier.Entry, to frontier.Standing, outcome string) 
 		row.entry = e.Append(nil, &frontier.Entry{})
 	}
 	if to.State == frontier.Queued {
-		row.host = urlx.Host(e.URL)
+		row.host = urlx.Site(e.URL)
 		h := c.host(row.host)
 		h.queued, h.gained = h.queued+1, c.clock
 	}

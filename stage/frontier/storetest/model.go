@@ -84,7 +84,7 @@ func (c *crawl) restart() {
 	for _, it := range c.items {
 		it.taken, it.returned = false, it.returned || it.taken
 		if it.queued() || it.Skip == "" && !saved.Shared {
-			hosts = append(hosts, urlx.Host(it.URL))
+			hosts = append(hosts, urlx.Site(it.URL))
 		}
 	}
 	if saved.Shared { // it keeps the records itself, and leases hosts only with a commit
@@ -125,7 +125,7 @@ func (c *crawl) commit(b frontier.Batch) {
 	b.Level = c.level
 	for _, d := range b.Done {
 		c.items[d.Key] = &item{Entry: d.Entry, outcome: d.Outcome}
-		if name := urlx.Host(d.URL); d.Skip == "" {
+		if name := urlx.Site(d.URL); d.Skip == "" {
 			c.hosts[name] = frontier.Host{Pages: c.hosts[name].Pages + 1, NotBefore: c.hosts[name].NotBefore}
 		}
 	}
@@ -134,7 +134,7 @@ func (c *crawl) commit(b frontier.Batch) {
 		if e.Replaces(c.items[e.Key].standing(), b.Level) {
 			c.clock++
 			if c.items[e.Key] = (&item{Entry: e, age: c.clock}); e.Skip == "" {
-				gained = append(gained, urlx.Host(e.URL))
+				gained = append(gained, urlx.Site(e.URL))
 			}
 		}
 	}
@@ -165,7 +165,7 @@ func (c *crawl) checkTaken(got []frontier.Entry, host string, maxDepth, n int) {
 	c.level = max(c.level, maxDepth)
 	var queue []*item
 	for _, it := range c.items {
-		if it.queued() && !it.taken && it.Depth <= maxDepth && urlx.Host(it.URL) == host {
+		if it.queued() && !it.taken && it.Depth <= maxDepth && urlx.Site(it.URL) == host {
 			queue = append(queue, it)
 		}
 	}

@@ -108,12 +108,12 @@ func skips(c *crawl) {
 func movesUp(c *crawl) {
 	c.find(entry("a.test", "a", 1), entry("a.test", "b", 3), entry("a.test", "c", 3))
 	c.take("a.test", 1, 9)
-	twin := entry("www.a.test", "c", 1) // one key can stand for URLs on two hosts
+	twin := entry("b.a.test", "c", 1) // one key can stand for URLs on two hosts
 	twin.Key = entry("a.test", "c", 3).Key
 	c.find(entry("a.test", "a", 0), entry("a.test", "b", 2), entry("a.test", "b", 1), twin)
 	c.audit()
 	c.take("a.test", all, 9)
-	c.take("www.a.test", all, 9)
+	c.take("b.a.test", all, 9)
 
 	// What has moved up leaves nothing behind that could come back to life.
 	c.commit(frontier.Batch{Done: []frontier.Done{{Entry: skipped(entry("a.test", "b", 1), stage.SkipBudget)}}})

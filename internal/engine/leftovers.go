@@ -1,0 +1,82 @@
+package engine
+
+import (
+	"context"
+	"strings"
+
+	"github.com/pipecrawl/pipecrawl/stage"
+	"github.com/pipecrawl/pipecrawl/stage/frontier"
+	"github.com/pipecrawl/pipecrawl/urlx"
+)
+
+// requeueUnread queues what earlier runs left unread.
+func (c *committer) requeueUnread(ctx context.Context) error {
+	for e, err := range c.Store.Unfinished(ctx) {
+		if err != nil || e.Skip == "" {
+			return err
+		}
+		// A store of format 1 has no reason of its own for those.
+		if e.Skip == stage.SkipUnavailable || e.Skip == stage.SkipRobots && strings.HasPrefix(e.Detail, "robots.txt is unavailable") {
+			e.Skip, e.Detail = "", ""
+			if err := c.queue(ctx, e); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// queueExpected queues the pages that steps expect, and that no link has led to. Each
+// may go where a link from the host of its referrer may.
+func (c *committer) queueExpected(ctx context.Context) error {
+	c.expecting, c.seeds.open = false, true
+	for _, expected := range c.steps.expected {
+		for p, err := range expected(c.why(ctx, frontier.EndComplete)) {
+			if err != nil {
+				return err
+			} else if p.Reason != stage.SkipUnreached {
+				continue
+			}
+			from := &stage.Page{Record: stage.Record{URL: p.URL}, Allowed: c.Allowed}
+			if p.Referrer != "" {
+				from.URL = p.Referrer
+			}
+			from.Zone = c.scheduler.zoneOf(from.URL)
+			e := frontier.Entry{URL: p.URL, Referrer: p.Referrer, Depth: p.Depth, Reach: from.LinkReach(p.URL)}
+			if err = c.steps.judge(ctx, &e); err == nil {
+				err = c.queue(ctx, e)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	c.seeds.open = false
+	return c.commit(ctx, false)
+}
+
+// why returns what tells a step why keys have no page, in a crawl that has come to end.
+// One that has crawled nothing has not shown any page to be ruled out or unlinked.
+func (c *committer) why(ctx context.Context, end frontier.End) func([]urlx.Key) ([]stage.Reason, error) {
+	crawled := c.tally.anyCrawled()
+	return func(keys []urlx.Key) ([]stage.Reason, error) {
+		standings, err := c.Store.Lookup(ctx, keys)
+		reasons := make([]stage.Reason, len(standings))
+		for i, s := range standings {
+			switch {
+			case s.State == frontier.Finished:
+			case s.State == frontier.Queued:
+				reasons[i] = end.Reason(s.Depth > c.MaxDepth)
+			case s.State == frontier.Unknown && end != frontier.EndComplete:
+				reasons[i] = end.Reason(end == frontier.EndMaxDepth)
+			case s.State == frontier.Unknown:
+				reasons[i] = stage.SkipUnreached
+			case !crawled:
+				reasons[i] = stage.SkipUnavailable
+			default:
+				reasons[i] = s.Skip
+			}
+		}
+		return reasons, err
+	}
+}

@@ -1,0 +1,183 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/pipecrawl/pipecrawl/stage"
+)
+
+const (
+	// maxDoubts is how many attempts all hosts may hold, before each decides on what it knows.
+	maxDoubts = 1024
+	// A host has stalled if no attempt has arrived for this long, beyond its delay and twice its latency.
+	stallTime = time.Second
+)
+
+// rulings are the scheduler's account of what the hosts' health has decided.
+type rulings struct {
+	doubted  map[*host]int // attempts that each holds
+	doubts   int           // in all
+	finished []*job        // for the committer to take
+	scratch  situation
+	retrying int // jobs in the hosts' retries
+	retried  int
+}
+
+// arrive takes a page that has reached the committer. It returns the jobs that
+// are finished now, and whether the scheduler is waiting for their links.
+func (s *scheduler) arrive(p *stage.Page, into []*job) (finished []*job, urgent bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	j, now := s.backlog.jobs[p], time.Now()
+	h := j.host
+	delete(s.backlog.jobs, p)
+	s.backlog.bytes -= j.bytes
+	h.flying, h.arrived = h.flying-1, now
+	s.land(j, now) // if a step dropped it before the fetch
+	s.consult(h, now, func(in *situation) {
+		switch {
+		case j.epoch != s.lease.current():
+			p.Release()
+		case j.probe:
+			h.health.probed(j, in)
+			p.Release()
+		case j.Skip != "" || p.Stops():
+			s.rulings.finished = append(s.rulings.finished, j)
+		default:
+			h.health.observe(j, in)
+		}
+	})
+	if s.backlog.backedUp {
+		s.wake()
+	}
+	return s.take(into), s.hosts.ready.Len() == 0 && (len(s.backlog.jobs) == 0 || !h.more && len(h.queue) < s.PerHost)
+}
+
+// review lets the hosts that hold attempts look at the time. If the run is over,
+// they decide on all. It returns the jobs that are finished.
+func (s *scheduler) review(over bool, into []*job) []*job {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	now := time.Now()
+	for h := range s.rulings.doubted {
+		s.consult(h, now, func(in *situation) {
+			if over {
+				h.health.end(in)
+			}
+		})
+	}
+	return s.take(into)
+}
+
+func (s *scheduler) take(into []*job) []*job {
+	into = append(into, s.rulings.finished...)
+	clear(s.rulings.finished)
+	s.rulings.finished = s.rulings.finished[:0]
+	return into
+}
+
+// consult tells a host's health of something, and carries out what it decides.
+func (s *scheduler) consult(h *host, now time.Time, tell func(*situation)) {
+	r, before := &s.rulings, h.health.condition
+	in := &r.scratch
+	*in = situation{
+		now: now, retries: s.Retries, patience: s.Patience, loggedIn: s.Client.LoggedIn(),
+		visited: h.visited, sole: s.resumable && len(s.hosts.byName) == 1, queued: s.hasFresh(h) || s.unlocked, flying: h.flying > 0,
+		stalled: r.doubts > maxDoubts || now.Sub(h.arrived) > stallTime+h.pace.interval()+2*h.pace.latency,
+		decided: in.decided[:0],
+	}
+	tell(in)
+	if s.stopped == "" {
+		h.health.review(in)
+	}
+	for _, j := range in.decided {
+		s.settle(j, now)
+	}
+	clear(in.decided)
+	if r.doubts += len(h.health.doubts) - r.doubted[h]; len(h.health.doubts) > 0 {
+		r.doubted[h] = len(h.health.doubts)
+	} else {
+		delete(r.doubted, h)
+	}
+	if h.health.condition != before {
+		s.changed(h, before, now)
+	}
+	if h.health.inquiry != nil || len(h.retries) > 0 || h.health.condition != before {
+		s.place(h, now)
+		s.wake()
+	}
+}
+
+// changed acts on a host's new condition.
+func (s *scheduler) changed(h *host, before condition, now time.Time) {
+	switch c := h.health.condition; {
+	case c >= down:
+		for _, j := range h.retries {
+			s.unpop(j, now)
+		}
+		s.rulings.retrying -= len(h.retries)
+		if h.retries = nil; c == down {
+			s.Logger.Warn("waiting for a host", "host", h.name, "cause", h.health.inquiry.wall.describe(), "patience", s.Patience)
+		} else if h.health.answers > 0 {
+			s.Logger.Warn("leaving a host", "host", h.name, "cause", h.health.inquiry.wall.describe())
+		}
+	case c == working && before == down:
+		h.gate.forgetFailures()
+		s.Logger.Warn("a host is back", "host", h.name)
+	}
+}
+
+// settle carries out a job's fate.
+func (s *scheduler) settle(j *job, now time.Time) {
+	p := j.page
+	asked := p.Error != nil && p.Error.Kind == stage.KindUnavailable && j.request.host != nil // by a stage
+	switch {
+	case j.fate == void || j.host.health.condition >= down && (asked || s.willRetry(j)):
+		p.Release()
+		s.unpop(j, now)
+		s.wake()
+	case asked && j.attempts <= max(s.Retries, 1) || s.willRetry(j):
+		wait := backoff(j.attempts)
+		if asked && p.Error.Wait > 0 {
+			wait = p.Error.Wait
+		}
+		p.Release()
+		s.requeue(j, now.Add(wait))
+		s.rulings.retried++
+	case asked || j.sign.grade == refused:
+		if j.Skip, j.Detail = stage.SkipUnavailable, j.sign.cause; asked {
+			j.Detail = p.Error.Message
+		}
+		discard(p)
+		s.refund(j.host, now)
+		fallthrough
+	default:
+		s.rulings.finished = append(s.rulings.finished, j)
+	}
+}
+
+func (s *scheduler) requeue(j *job, due time.Time) {
+	j.host.retry(j, due)
+	s.rulings.retrying++
+}
+
+// revisit makes one more request for a page that its redirects have led back to.
+func (s *scheduler) revisit(j *job, chain stage.Chain) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	now := time.Now()
+	if j.Chain, j.attempts = chain, 0; j.host.health.condition >= down {
+		s.unpop(j, now)
+	} else {
+		s.requeue(j, now)
+	}
+	s.place(j.host, now)
+	s.wake()
+}
+
+// finished takes note of a job that is in the batch as done.
+func (s *scheduler) finished(j *job) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	j.host.jobs--
+}
