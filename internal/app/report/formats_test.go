@@ -66,7 +66,7 @@ func TestALargeSitemapIsSplit(t *testing.T) {
 	}
 	expect(t, "files", each(files, func(f SitemapFile) string {
 		var entries []sitemap.Entry
-		for e, err := range sitemap.Read(bytes.NewReader(f.XML), "application/xml") {
+		for e, err := range sitemap.Read(bytes.NewReader(f.XML), site+"/"+f.Name) {
 			if entries = append(entries, e); err != nil {
 				t.Error(err)
 			}
