@@ -43,6 +43,9 @@ func Decode(body []byte, contentType string) (text []byte, query encoding.Encodi
 }
 
 func encodingOf(body []byte, contentType string) (encoding.Encoding, string) {
+	if contentType == "text/html" && namesOnlyUTF8(body) && utf8.Valid(body) {
+		return encoding.Nop, "utf-8"
+	}
 	enc, name, certain := charset.DetermineEncoding(body, contentType)
 	mediaType, _, _ := strings.Cut(contentType, ";")
 	switch {
@@ -70,6 +73,12 @@ func encodingOf(body []byte, contentType string) (encoding.Encoding, string) {
 		}
 	}
 	return charset.Lookup(name)
+}
+
+// namesOnlyUTF8 spares most pages the tokenizer of DetermineEncoding.
+func namesOnlyUTF8(body []byte) bool {
+	head := strings.ToLower(string(body[:min(len(body), 1024)]))
+	return strings.Count(head, "charset") == strings.Count(head, "charset=utf-8")+strings.Count(head, `charset="utf-8`)
 }
 
 // isDefault reports whether DetermineEncoding found nothing: it wraps an encoding that is declared.
