@@ -11,6 +11,7 @@ import (
 
 	"github.com/pipecrawl/pipecrawl/internal/format/sitemap"
 	"github.com/pipecrawl/pipecrawl/internal/transport"
+	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
 const (
@@ -48,7 +49,8 @@ func (f *Fetch) download(c *clock, p *Page) error {
 		defer d.finishWire()
 	}
 	needed := d.needed()
-	sniff := p.succeeded() && (p.ContentType == "" || p.Depth == 0 && maybeSitemap(p.ContentType))
+	// Servers call sitemaps HTML, and folders do not.
+	sniff := p.succeeded() && (p.ContentType == "" || p.Depth == 0 && maybeSitemap(p.ContentType) && (p.Zone != urlx.Folder || !p.IsHTML()))
 	if !needed && !sniff && d.size > spareBody {
 		return nil
 	}
