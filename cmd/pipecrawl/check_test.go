@@ -5,8 +5,10 @@ package main
 import (
 	"net/http"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -89,5 +91,50 @@ func TestCheckRefusesAnotherState(t *testing.T) {
 	t.Run("postgres", func(t *testing.T) {
 		db := pgtest.ForTest(t)
 		try(t, func(name string) []string { return []string{"--state", db.URL, "--crawl", name} })
+	})
+}
+
+func TestCheckThatIsShutOut(t *testing.T) {
+	t.Parallel()
+	walls := map[string]http.HandlerFunc{
+		"status 503": sitetest.Status(http.StatusServiceUnavailable),
+		"/login":     sitetest.Redirect(http.StatusFound, "/login"),
+		"challenge":  sitetest.HTML("<title>Just a moment...</title>"),
+	}
+	try := func(t *testing.T, cause string, state ...string) {
+		var requests atomic.Int64
+		var mended atomic.Bool
+		site := sitetest.Serve(t, sitetest.Routes{"/robots.txt": http.NotFound, "/login": sitetest.HTML("<title>Log in</title><input type=password>"),
+			"*": func(w http.ResponseWriter, r *http.Request) {
+				if requests.Add(1) > 20 && !mended.Load() {
+					walls[cause](w, r)
+					return
+				}
+				sitetest.Tree(100)(w, r)
+				_, _ = w.Write([]byte(`<a id="end" href="/60#end">x</a>`))
+			}})
+		args := append([]string{"check", site.URL, "-H", "Cookie: id=1", "--patience", "100ms", "--retries", "0", "--format", "json"}, state...)
+		first := launch(t, args...).exits(exitFailed)
+		said, found := first.stderr.String(), first.stdout.String()
+		if n := strings.Count(found, "\n"); n == 0 || n != strings.Count(found, `"verdict":"unverified","reason":"unavailable"`) {
+			t.Errorf("want only unavailable links, got:\n%s", found)
+		}
+		if !regexp.MustCompile(`incomplete: .* could not be read: .*` + cause).MatchString(said) {
+			t.Errorf("want the cause %q in: %s", cause, said)
+		}
+		mended.Store(true)
+		if second := launch(t, args...).exits(0); second.stdout.String() != "" || !strings.Contains(second.stderr.String(), "on 100 pages") {
+			t.Errorf("the next run gave:\n%s%s", &second.stdout, &second.stderr)
+		}
+	}
+	for cause := range walls {
+		t.Run("folder", func(t *testing.T) {
+			t.Parallel()
+			try(t, cause, "--state", t.TempDir())
+		})
+	}
+	t.Run("postgres", func(t *testing.T) {
+		t.Parallel()
+		try(t, "status 503", "--state", pgtest.ForTest(t).URL)
 	})
 }

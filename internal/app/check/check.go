@@ -1,16 +1,15 @@
-// Package check finds a site's broken links and anchors, with one more step in
+// Package check finds a site's broken links and anchors, with two more steps in
 // an ordinary crawl.
 //
-// The crawl may go anywhere, but the step lets it follow only the links of the
+// The crawl may go anywhere, but the check step lets it follow only the links of the
 // site's own pages. So other sites are asked for what the site links to, and for
-// nothing else. The step adds a note to each record, with the page's links and
+// nothing else. That step adds a note to each record, with the page's links and
 // anchors. A [Checker] is a fold over the records: it keeps each answer, and each
 // link that is not yet known to be good, and [Checker.Result] judges those.
 package check
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -97,9 +96,6 @@ func New(cfg *pipecrawl.Config, opts Options) (*Checker, error) {
 	c.settings = c.settingsOf(cfg)
 	cfg.Scope, cfg.Prefixes, cfg.LooseDedup = urlx.ScopeAny, nil, false
 	cfg.Assets, cfg.LinkDetails, cfg.Skips, cfg.Anchors = true, true, true, opts.Anchors != AnchorsNone
-	cfg.Download = func(p *stage.Page) bool {
-		return c.site.isMarkdown(p) || p.ContentType == svgType && c.site.contains(p.URL)
-	}
 	cfg.IgnoreRobotsFor = c.site.inFolder
 	if cfg.MaxDepth != nil {
 		cfg.MaxDepth = new(*cfg.MaxDepth + 1)
@@ -143,30 +139,21 @@ func (noNetwork) RoundTrip(*http.Request) (*http.Response, error) {
 
 // Install edits the pipeline's steps.
 func (c *Checker) Install(p *pipecrawl.Pipeline) error {
-	var parse stage.Parse
 	for _, step := range p.Steps() {
-		if installed, ok := step.Stage.(stage.Parse); ok {
-			parse, parse.Related = installed, true
+		if parse, ok := step.Stage.(stage.Parse); ok {
+			parse.Related = true
 			if err := p.Replace(step.Name, parse); err != nil {
 				return err
 			}
 		}
 	}
-	written := stage.Func(func(ctx context.Context, p *stage.Page) error {
-		switch {
-		case p.Status/100 != 2:
-			return nil
-		case p.ContentType == markdownType:
-			return c.site.parseMarkdown(parse, p)
-		case p.ContentType == svgType:
-			return c.site.parseSVG(parse, p)
-		}
-		return c.site.readWritten(ctx, p)
-	})
 	cpus := runtime.GOMAXPROCS(0)
 	return errors.Join(
-		p.InsertBefore("resolve", stage.Step{Name: "check-written", Stage: written, Workers: cpus}),
-		p.InsertAfter("scope", stage.Step{Name: "check", Stage: step{&c.plan}, Workers: cpus, Settings: c.settings}),
+		p.InsertBefore("resolve", stage.Step{Name: "check-written", Stage: stage.Func(c.site.readWritten), Workers: cpus}),
+		p.InsertAfter("scope", stage.Step{
+			Name: "check", Stage: step{&c.plan}, Workers: cpus, Settings: c.settings,
+			Media: stage.Media{markdownType: c.site.parseMarkdown, svgType: c.site.parseSVG},
+		}),
 	)
 }
 

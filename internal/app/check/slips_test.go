@@ -3,6 +3,10 @@ package check
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -118,4 +122,28 @@ func TestMissingIntermediateCertificate(t *testing.T) {
 			Err: x509.UnknownAuthorityError{}, UnverifiedCertificates: []*x509.Certificate{{IssuingCertificateURL: strings.Fields(issuer)}},
 		}))
 	}
+}
+
+func TestManyDeadLinksAreNoOutage(t *testing.T) {
+	for want, dead := range map[string]http.HandlerFunc{
+		"broken not_found":          sitetest.Status(404),
+		"unverified soft_not_found": sitetest.HTML("<title>Page not found</title>It is gone."),
+	} {
+		routes := sitetest.Routes{"/robots.txt": sitetest.Status(404), "*": dead}
+		site, problems := sitetest.Serve(t, routes), map[string]string{}
+		for i := range 50 {
+			problems[fmt.Sprint(site.URL, "/", i)] = want
+		}
+		routes["/"] = sitetest.Links(slices.Collect(maps.Keys(problems))...)
+		r := run(t, pipecrawl.Config{Seeds: []string{site.URL}}, Options{})
+		expect(t, r, problems)
+		same(t, nil, r.Gaps)
+	}
+}
+
+func TestAnotherSiteThatShutsUsOutLeavesTheCheckComplete(t *testing.T) {
+	other := sitetest.Serve(t, sitetest.Routes{"/robots.txt": sitetest.Status(404), "*": sitetest.HTML("<title>Just a moment...</title><p id=wait>")})
+	r := runFolder(t, map[string]string{"index.html": links(other.URL + "/a#x")}, pipecrawl.Config{AllowPrivate: true}, Options{})
+	expect(t, r, map[string]string{other.URL + "/a": "unverified unavailable"})
+	same(t, nil, r.Gaps)
 }
