@@ -3,7 +3,9 @@ package stage
 import (
 	"cmp"
 	"context"
+	"maps"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -70,9 +72,7 @@ func (f *Fetch) Process(ctx context.Context, p *Page) error {
 	clock := startClock(ctx, f.Timeout)
 	defer func() { p.ElapsedMS, p.downloaded = max(clock.stop().Milliseconds(), 1), int64(len(p.body.data)) }()
 
-	resp, zone, err := f.Client.Do(clock.ctx, transport.Request{
-		Method: http.MethodGet, URL: p.URL, Header: p.RequestHeader, Reach: p.Reach,
-	})
+	resp, zone, err := f.Client.Do(clock.ctx, p.request())
 	if err != nil {
 		return clock.explain(err, "no response")
 	}
@@ -89,6 +89,18 @@ func (f *Fetch) Process(ctx context.Context, p *Page) error {
 		p.ETag, p.LastModified = resp.Header.Get("Etag"), lastModified(resp.Header)
 	}
 	return f.download(clock, p)
+}
+
+func (p *Page) request() transport.Request {
+	r := transport.Request{URL: p.URL, Header: p.RequestHeader, Reach: p.Reach}
+	if p.Request.Sends() {
+		r.Method, r.Body = p.Request.Method, strings.NewReader(p.Request.Body)
+		if p.Request.ContentType != "" {
+			r.Header = http.Header{"Content-Type": {p.Request.ContentType}}
+			maps.Copy(r.Header, p.RequestHeader)
+		}
+	}
+	return r
 }
 
 // lastModified leaves out a time in the second of the answer itself: the page

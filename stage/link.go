@@ -41,6 +41,9 @@ type Link struct {
 	Rel   string `json:"rel,omitempty"`
 	Count int    `json:"count,omitempty"` // occurrences; a record leaves out 1
 
+	// Request, if set, gives the link a method, a body or data.
+	Request *Request `json:"-"`
+
 	// Skip, once set, keeps the crawl from following the link from this page.
 	// The link is still listed in the record.
 	Skip   Reason `json:"-"`
@@ -58,13 +61,17 @@ type Link struct {
 	stored   stored
 }
 
-// Key returns the key by which the crawl tells URLs apart: the one that the
-// normalize step gave, or else that of the URL as it is.
+// Key returns the key by which the crawl tells pages apart. It comes from the one
+// that the normalize step gave, or else from the URL as it is.
 func (l *Link) Key() urlx.Key {
-	if l.key != (urlx.Key{}) && l.isResolved() {
-		return l.key
+	key := l.key
+	if key == (urlx.Key{}) || !l.isResolved() {
+		key = l.plainKey()
 	}
-	return l.plainKey()
+	if l.Request.Sends() {
+		return urlx.KeyOf(string(key[:]) + l.Request.Method + " " + l.Request.Body)
+	}
+	return key
 }
 
 func (l *Link) plainKey() urlx.Key {
@@ -77,7 +84,7 @@ func (l *Link) plainKey() urlx.Key {
 // Seen reports whether the dedup step knew that the link is no news to the store.
 // It forgets, so false says nothing.
 func (l *Link) Seen() bool {
-	return l.stored == storedFollowed || l.stored == storedSkipped && l.Skip != ""
+	return (l.stored == storedFollowed || l.stored == storedSkipped && l.Skip != "") && !l.Request.Sends()
 }
 
 // Listed reports whether the link is among those that a record shows.
@@ -128,7 +135,7 @@ func mergeRel(first, second string) string {
 // absorb adds another link to the same target.
 func (l *Link) absorb(other *Link) {
 	l.Count, l.Rel = max(l.Count, 1)+max(other.Count, 1), mergeRel(l.Rel, other.Rel)
-	l.Action = l.Action || other.Action
+	l.Action, l.Request = l.Action || other.Action, cmp.Or(l.Request, other.Request)
 	if other.Skip == "" {
 		l.Skip, l.Detail = "", ""
 	}

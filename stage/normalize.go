@@ -4,12 +4,14 @@ import (
 	"context"
 	"encoding/binary"
 	"slices"
+	"strings"
 
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
 // Normalize takes fragments, credentials and unwanted parameters off the links,
-// gives each its key, and joins those that have become the same.
+// gives each its key, and joins those that have become the same. A session id
+// that only the page shows to be one, as [urlx.SessionParam] says, is unwanted.
 type Normalize struct{ urlx.Normalizer }
 
 // Step returns the step "normalize".
@@ -23,6 +25,11 @@ func (s Normalize) Step() Step {
 
 // Process implements [Stage].
 func (s Normalize) Process(_ context.Context, p *Page) error {
+	if s.Literal = s.Literal || p.LiteralKeys; !s.Literal {
+		if name := p.sessionParam(); name != "" {
+			s.DropParams = append(slices.Clip(s.DropParams), name)
+		}
+	}
 	for i := range p.Links {
 		s.normalize(p, &p.Links[i])
 	}
@@ -40,6 +47,21 @@ func (s Normalize) Process(_ context.Context, p *Page) error {
 	return nil
 }
 
+func (p *Page) sessionParam() string {
+	// Such an id is on most links, and looking at the first few spares most pages the search.
+	const sample = 64
+	if !slices.ContainsFunc(p.Links[:min(len(p.Links), sample)], func(l Link) bool { return strings.IndexByte(l.URL, '=') >= 0 }) {
+		return ""
+	}
+	urls := make([]string, 0, len(p.Links))
+	for i := range p.Links {
+		if l := &p.Links[i]; l.isResolved() && urlx.IsHTTP(l.URL) && !strings.HasSuffix(l.URL, "#") {
+			urls = append(urls, l.URL)
+		}
+	}
+	return urlx.SessionParam(p.URL, urls)
+}
+
 func (s Normalize) normalize(p *Page, l *Link) {
 	if l.parse(); l.malformed() {
 		return
@@ -47,7 +69,7 @@ func (s Normalize) normalize(p *Page, l *Link) {
 	clean := s.Clean(l.URL)
 	l.key = s.Key(clean)
 	sameKey := func(url string) bool { return s.Key(s.Clean(url)) == l.key }
-	if l.Tag == TagRedirect && (sameKey(p.URL) || slices.ContainsFunc(p.Chain.Via, sameKey)) {
+	if l.Tag == TagRedirect && (p.inChain() && sameKey(p.URL) || slices.ContainsFunc(p.Chain.Via, sameKey)) {
 		// The server tells apart two URLs that the key does not, such as /d
 		// and /d/. The target needs a key of its own, or it would pass for done.
 		l.key = urlx.ExactKey(l.URL)
@@ -68,7 +90,7 @@ func (p *Page) mergeLinks() {
 	for i := range p.Links {
 		l := &p.Links[i]
 		key := l.Key()
-		first, isNew := work.index.find(binary.LittleEndian.Uint32(key[:]), func(j int) bool { return p.Links[j].URL == l.URL })
+		first, isNew := work.index.find(binary.LittleEndian.Uint32(key[:]), func(j int) bool { return p.Links[j].URL == l.URL && p.Links[j].Key() == key })
 		if !isNew {
 			p.Links[first].absorb(l)
 			continue

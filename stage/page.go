@@ -20,6 +20,8 @@ type Page struct {
 	Record
 
 	// Set before the fetch step.
+	Request       *Request    `json:"-"` // what its link asked for, if that is more than its URL
+	LiteralKeys   bool        `json:"-"` // the store is of format 1; see [urlx.Normalizer]
 	RequestHeader http.Header `json:"-"` // added to this page's request
 	Reach         urlx.Zone   `json:"-"` // where the request may go
 	Allowed       urlx.Zone   `json:"-"` // where its links may lead, wherever it comes from

@@ -9,6 +9,8 @@ import (
 type Record struct {
 	Type        Type   `json:"type"`
 	URL         string `json:"url"`
+	Method      string `json:"method,omitempty"` // unless it is a plain GET
+	RequestBody string `json:"request_body,omitempty"`
 	Status      int    `json:"status,omitempty"`
 	ContentType string `json:"content_type,omitempty"` // lower case, without parameters
 	Bytes       int64  `json:"bytes,omitempty"`        // of the decoded body, or as declared if it was not downloaded
@@ -30,6 +32,8 @@ type Record struct {
 	Error  *Error `json:"error,omitempty"`
 	Reason Reason `json:"reason,omitempty"` // why a URL was skipped
 	Detail string `json:"detail,omitempty"`
+
+	Data json.RawMessage `json:"data,omitempty"` // that came with the link
 
 	Content
 
@@ -119,6 +123,7 @@ const (
 	SkipStopped  Reason = "stopped" // the crawl was stopped first
 
 	SkipUnavailable Reason = "unavailable" // its host was in trouble
+	SkipUnconfirmed Reason = "unconfirmed" // it may not be repeated, and the crawl died as it was being sent
 	SkipUnreached   Reason = "unreached"   // an earlier crawl had it, and no link has led to it; see Step.Expected
 )
 

@@ -21,12 +21,16 @@ type Chain struct {
 
 // Onward returns the chain of the page that p redirects to.
 func (p *Page) Onward() Chain {
-	return Chain{
-		Via:     append(slices.Clip(p.Chain.Via), p.URL),
-		Cookie:  p.Chain.Cookie || p.Header().Get("Set-Cookie") != "",
-		Revisit: p.Chain.Revisit,
+	chain := Chain{Via: p.Chain.Via, Cookie: p.Chain.Cookie || p.Header().Get("Set-Cookie") != "", Revisit: p.Chain.Revisit}
+	if p.inChain() {
+		chain.Via = append(slices.Clip(chain.Via), p.URL)
 	}
+	return chain
 }
+
+// inChain reports whether p's redirect repeats its request. A form that is posted
+// may well redirect to its own URL, which is another page then.
+func (p *Page) inChain() bool { return p.Request.redirected(p.Status) == p.Request }
 
 // ReturnsTo returns the URL in p's own chain that p redirects back to after a
 // cookie was set, which deserves one more request. Otherwise it returns "".
@@ -40,7 +44,9 @@ func (p *Page) ReturnsTo() string {
 	return ""
 }
 
-func (p *Page) visited(url string) bool { return url == p.URL || slices.Contains(p.Chain.Via, url) }
+func (p *Page) visited(url string) bool {
+	return url == p.URL && p.inChain() || slices.Contains(p.Chain.Via, url)
+}
 
 func isRedirect(resp *http.Response) bool {
 	switch resp.StatusCode {
@@ -79,13 +85,13 @@ func (p *Page) redirect() error {
 	}
 	target, _ := urlx.CutFragment(p.Location)
 	switch chain := p.Onward(); {
-	case p.visited(target) && chain.Cookie && !chain.Revisit:
+	case p.visited(target) && chain.Cookie && !chain.Revisit && p.Request.Repeatable():
 		return nil // see ReturnsTo
 	case p.visited(target):
 		return &Error{Kind: KindRedirectLoop, Message: "the redirects lead back to " + target}
 	case len(chain.Via) > MaxRedirects:
 		return &Error{Kind: KindRedirectLoop, Message: fmt.Sprintf("more than %d redirects from %s", MaxRedirects, chain.Via[0])}
 	}
-	p.Links = append(p.Links, Link{URL: target, Tag: TagRedirect})
+	p.Links = append(p.Links, Link{URL: target, Tag: TagRedirect, Request: p.Request.redirected(p.Status)})
 	return nil
 }

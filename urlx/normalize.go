@@ -1,6 +1,7 @@
 package urlx
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"path"
@@ -22,14 +23,19 @@ func KeyOf(s string) Key { return xxh3.HashString128(s).Bytes() }
 func ExactKey(u string) Key { return KeyOf("twin " + u) }
 
 // A Normalizer says which URLs are the same page. The zero Normalizer joins
-// only URLs that mean the same.
+// only URLs that mean the same: those that differ in needless escapes, in session
+// ids such as jsessionid, or in the order of differently named parameters.
 type Normalizer struct {
 	// Loose also ignores http against https, the case of ASCII letters, and a
 	// slash at the end of the path.
 	Loose bool
-	// DropParams lists query parameters to remove, as [path.Match] patterns
+	// DropParams lists parameters to remove from queries and paths, as
+	// [path.Match] patterns
 	// for their decoded names, such as utm_*. Case matters.
 	DropParams []string
+	// Literal keeps apart URLs that differ in a session id or in the order of their
+	// parameters, and leaves paths their parameters, as a store of format 1 needs.
+	Literal bool
 }
 
 // Validate returns an error that names the first bad pattern of DropParams.
@@ -52,30 +58,13 @@ func (n Normalizer) Clean(u string) string {
 	if len(n.DropParams) == 0 {
 		return u
 	}
-	rest, query, _ := strings.Cut(u, "?")
-	if query == "" {
-		return u
+	if page := before(u, '?'); n.Literal {
+		return page + withoutParams(u[len(page):], n.drops)
 	}
-	var buf [16]string
-	kept, dropped := buf[:0], false
-	for param := range strings.SplitSeq(query, "&") {
-		if n.drops(param) {
-			dropped = true
-		} else {
-			kept = append(kept, param)
-		}
-	}
-	if !dropped {
-		return u
-	}
-	if query = strings.Join(kept, "&"); query == "" {
-		return rest
-	}
-	return rest + "?" + query
+	return withoutParams(u, n.drops)
 }
 
-func (n Normalizer) drops(param string) bool {
-	name := Unescape(strings.ReplaceAll(before(param, '='), "+", " "))
+func (n Normalizer) drops(name string) bool {
 	return slices.ContainsFunc(n.DropParams, func(glob string) bool {
 		matched, _ := path.Match(glob, name) // Validate reports bad patterns
 		return matched
@@ -83,7 +72,7 @@ func (n Normalizer) drops(param string) bool {
 }
 
 // Canonical returns the text that the key of u is made from: the cleaned URL,
-// with one spelling for each escape. It is for comparing, not for sending.
+// in one of the forms that mean the same. It is for comparing, not for sending.
 func (n Normalizer) Canonical(u string) string {
 	if u = n.Clean(u); n.isCanonical(u) {
 		return u
@@ -102,10 +91,36 @@ func (n Normalizer) Key(u string) Key {
 }
 
 func (n Normalizer) isCanonical(clean string) bool {
-	return !n.Loose && strings.IndexByte(clean, '%') < 0
+	return !n.Loose && strings.IndexByte(clean, '%') < 0 && (n.Literal || !hasParams(clean))
+}
+
+func hasParams(u string) bool {
+	return strings.IndexByte(u, '=') >= 0 || strings.IndexByte(u, '&') >= 0 || strings.IndexByte(u, '(') >= 0
 }
 
 func (n Normalizer) appendCanonical(dst []byte, clean string) []byte {
+	if n.Literal || !hasParams(clean) {
+		return n.appendSpelling(dst, clean)
+	}
+	start := len(dst)
+	dst = n.appendSpelling(dst, withoutSession(clean))
+	if i := bytes.IndexByte(dst[start:], '?'); i >= 0 {
+		sortParams(dst[start+i+1:])
+	}
+	return dst
+}
+
+// sortParams orders a query's parameters by name, in place. Those of one name keep their order.
+func sortParams(query []byte) {
+	if bytes.IndexByte(query, '&') < 0 {
+		return
+	}
+	params := strings.Split(string(query), "&")
+	slices.SortStableFunc(params, func(a, b string) int { return strings.Compare(before(a, '='), before(b, '=')) })
+	copy(query, strings.Join(params, "&"))
+}
+
+func (n Normalizer) appendSpelling(dst []byte, clean string) []byte {
 	if !n.Loose {
 		return appendNormalEscapes(dst, clean)
 	}

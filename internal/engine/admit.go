@@ -125,6 +125,9 @@ func (s *scheduler) use(permit *permit, j *job, now time.Time) *job {
 		return j
 	}
 	j.host.pace.delay = max(j.host.pace.delay, permit.delay)
+	if s.resumable && !j.Request.Repeatable() {
+		return s.announce(j)
+	}
 	return s.start(j, now)
 }
 
@@ -139,6 +142,8 @@ func (s *scheduler) newPage(j *job) *stage.Page {
 	j.page = &stage.Page{
 		Record: stage.Record{Type: stage.TypePage, URL: j.URL, Depth: j.Depth, Referrer: j.Referrer, MadeWith: s.steps.madeWith},
 		Reach:  j.Reach, Allowed: s.Allowed, Chain: j.Chain, Media: s.steps.media,
+		Request: j.Request, LiteralKeys: s.steps.literalKeys,
 	}
+	j.Request.Describe(&j.page.Record)
 	return j.page
 }

@@ -113,7 +113,9 @@ func (s *scheduler) attempt(ctx context.Context, p *stage.Page) error {
 		j.Skip, j.Detail = skip.skip, skip.detail
 	} else if fetches {
 		j.sign = signOf(p)
-		s.learn(j, now)
+		if s.learn(j, now); !j.Request.Repeatable() && mayHaveArrived(p) {
+			j.sign = sign{} // whatever came of it is its answer
+		}
 	}
 	// Not before now: a request from within the fetch would wait for the page's own place.
 	p.Gate, p.Delay, j.bytes = s, j.host.pace.interval(), p.Downloaded()

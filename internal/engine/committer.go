@@ -36,12 +36,13 @@ type committer struct {
 	durable, shared bool
 	expecting       bool // the pages that steps expect have yet to be queued
 
-	batch   frontier.Batch
-	arrived int           // pages, since the last commit
-	linked  []*stage.Page // whose links are in the batch
-	scratch []*job
-	urgent  bool
-	dirty   bool // there is something to flush or commit at the next tick
+	batch      frontier.Batch
+	arrived    int           // pages, since the last commit
+	linked     []*stage.Page // whose links are in the batch
+	announcing []*job        // whose announcements are
+	scratch    []*job
+	urgent     bool
+	dirty      bool // there is something to flush or commit at the next tick
 }
 
 func newCommitter(cfg *Config, e *Engine, saved *frontier.Saved, resumed bool) *committer {
@@ -133,6 +134,14 @@ func (c *committer) end(ctx context.Context) error {
 	if err := c.conclude(ctx, c.scheduler.review(true, c.scratch)); err != nil {
 		return err
 	}
+	if len(c.announcing) > 0 {
+		if err := c.commit(ctx, false); err != nil {
+			return err
+		}
+	}
+	for _, e := range c.scheduler.unsent() {
+		c.batch.Done = append(c.batch.Done, skipped(e, stage.SkipUnavailable, "the run ended before it was sent"))
+	}
 	return c.redirects.end(ctx, c.scheduler.ended())
 }
 
@@ -154,6 +163,11 @@ func (c *committer) accept(ctx context.Context, p *stage.Page) error {
 func (c *committer) conclude(ctx context.Context, jobs []*job) error {
 	defer func() { clear(jobs); c.scratch = jobs[:0] }()
 	for _, j := range jobs {
+		if j.announcing {
+			c.batch.Done = append(c.batch.Done, skipped(j.Entry, stage.SkipUnconfirmed, "it may have been sent, and may not be repeated"))
+			c.announcing, c.urgent = append(c.announcing, j), true
+			continue
+		}
 		c.batch.Found, c.dirty = append(c.batch.Found, j.sitemaps...), true
 		redirect, err := c.addLinks(ctx, j)
 		if err == nil {
@@ -235,7 +249,11 @@ func (c *committer) commit(ctx context.Context, flush bool) error {
 			committed(p)
 		}
 	}
-	dry := c.expecting && update.Lowest == frontier.Unlimited && !c.seeds.open
+	if len(c.announcing) > 0 {
+		c.scheduler.announced(c.announcing)
+		c.announcing = nil
+	}
+	dry := c.expecting && update.Lowest == frontier.Unlimited && !c.seeds.open && !c.scheduler.pending()
 	c.scheduler.committed(&update, c.arrived, len(c.seeds.roots), c.seeds.open || len(c.seeds.revived) > 0 || dry)
 
 	clear(c.linked)

@@ -25,6 +25,9 @@ import (
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
+// keysSetting says how a crawl makes keys of URLs. One begun in format 1 lacks it.
+const keysSetting = "keys"
+
 // lastCommit is how long a cancelled run waits for its store.
 const lastCommit = 5 * time.Second
 
@@ -79,6 +82,10 @@ func Open(ctx context.Context, cfg Config) (_ *Engine, err error) {
 	e := &Engine{steps: newSteps(cfg.Steps), tally: newTally(counts)}
 	settings := e.steps.settings(cfg.Settings)
 	resumed := counts.TotalPages() > 0
+	begun := resumed || counts.TotalQueued()+counts.Unread() > 0
+	if e.steps.literalKeys = begun && saved.Settings[keysSetting] == ""; !e.steps.literalKeys {
+		settings[keysSetting] = "2"
+	}
 	if resumed || counts.TotalQueued() > 0 {
 		if err := settings.Check(saved.Settings); err != nil {
 			return nil, err
@@ -183,7 +190,7 @@ func (e *Engine) Finish(ctx context.Context) error {
 	}
 	var closing []iter.Seq2[*stage.Page, error]
 	for _, expected := range e.steps.expected {
-		closing = append(closing, expected(c.why(ctx, end)))
+		closing = append(closing, c.unrequested(ctx, expected(c.why(ctx, end))))
 	}
 	if c.Skips {
 		closing = append(closing, end.Skips(c.Store.Unfinished(ctx), c.MaxDepth))

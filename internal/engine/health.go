@@ -197,7 +197,7 @@ func (h *health) accept(j *job, in *situation) {
 	if s.html && !h.html {
 		h.html, h.witnesses = true, nil
 	}
-	if h.deadEnds = h.deadEnds || s.deadEnd; (s.html || !h.html) && (!s.login || h.logins) {
+	if h.deadEnds = h.deadEnds || s.deadEnd; (s.html || !h.html) && (!s.login || h.logins) && !j.Request.Sends() {
 		h.witnesses.add(j)
 	}
 }

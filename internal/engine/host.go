@@ -36,7 +36,8 @@ type activity struct {
 	flying      int              // dispatched, and not yet at the committer
 	arrived     time.Time        // when the last of those was
 	wake        time.Time        // if it is asleep
-	zone        urlx.Zone        // of its last answer
+	announced   map[urlx.Key]bool
+	zone        urlx.Zone // of its last answer
 
 	pace   pace
 	health health

@@ -10,14 +10,15 @@ import (
 // A job is an entry with its latest attempt.
 type job struct {
 	frontier.Entry
-	host     *host
-	page     *stage.Page
-	sitemaps []frontier.Entry // to be added with the page's links
-	probe    bool             // it tests the host, and gets no record
-	attempts int
-	due      time.Time // of a retry
-	epoch    int       // of the lease that it began under
-	roots    int       // in the scope when it began
+	host       *host
+	page       *stage.Page
+	sitemaps   []frontier.Entry // to be added with the page's links
+	probe      bool             // it tests the host, and gets no record
+	announcing bool             // it goes to the store, before it is sent
+	attempts   int
+	due        time.Time // of a retry
+	epoch      int       // of the lease that it began under
+	roots      int       // in the scope when it began
 
 	request        request
 	started, ended uint64 // in the order of all starts and ends

@@ -86,6 +86,7 @@ func (s *scheduler) forget(h *host) {
 	s.rulings.doubts -= s.rulings.doubted[h]
 	delete(s.rulings.doubted, h)
 	h.queue, h.retries, h.more, h.jobs, h.leaving, h.owned = nil, nil, false, 0, false, false
-	h.health, h.gate = health{}, gate{}
+	s.progress.announced -= len(h.announced)
+	h.health, h.gate, h.announced = health{}, gate{}, nil
 	h.moveTo(nil)
 }

@@ -55,7 +55,7 @@ func (l *sharedLedger) due() bool { return time.Since(l.committed) > heartbeat }
 
 func (l *sharedLedger) commit(ctx context.Context, _ bool) (frontier.Update, error) {
 	share := l.scheduler.share()
-	share.Seeding = l.seeds.open
+	share.Seeding = l.seeds.open || l.scheduler.pending()
 	for _, j := range l.unwritten {
 		if !j.page.Dropped() {
 			share.Records = append(share.Records, j.page.Line()...)

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"iter"
 	"strings"
 
 	"github.com/pipecrawl/pipecrawl/stage"
@@ -53,6 +54,28 @@ func (c *committer) queueExpected(ctx context.Context) error {
 	}
 	c.seeds.open = false
 	return c.commit(ctx, false)
+}
+
+// unrequested leaves out the pages that a store of format 1 has finished under keys
+// of its own, which a step cannot know.
+func (c *committer) unrequested(ctx context.Context, pages iter.Seq2[*stage.Page, error]) iter.Seq2[*stage.Page, error] {
+	if !c.steps.literalKeys {
+		return pages
+	}
+	return func(yield func(*stage.Page, error) bool) {
+		for p, err := range pages {
+			standings := make([]frontier.Standing, 1)
+			if err == nil {
+				e := frontier.Entry{URL: p.URL}
+				if err = c.steps.name(ctx, &e); err == nil {
+					standings, err = c.Store.Lookup(ctx, []urlx.Key{e.Key})
+				}
+			}
+			if (err != nil || standings[0].State != frontier.Finished) && !yield(p, err) {
+				return
+			}
+		}
+	}
 }
 
 // why returns what tells a step why keys have no page, in a crawl that has come to end.

@@ -9,11 +9,12 @@ import (
 
 // progress is what the scheduler knows of the store, and what it has to tell it.
 type progress struct {
-	level    int  // no deeper entry is taken
-	lowest   int  // the depth of the shallowest queued entry
-	seeding  bool // more seeds may come
-	roots    int  // in the scope
-	buffered int  // entries in the hosts' queues
+	level     int  // no deeper entry is taken
+	lowest    int  // the depth of the shallowest queued entry
+	seeding   bool // more seeds may come
+	roots     int  // in the scope
+	announced int  // requests that are, on all hosts
+	buffered  int  // entries in the hosts' queues
 
 	promoted map[urlx.Key]bool    // seeds that are queued as links
 	pauses   map[string]time.Time // not yet saved
@@ -42,7 +43,7 @@ func (s *scheduler) committed(u *frontier.Update, pages, roots int, seeding bool
 	defer s.mu.Unlock()
 	now := time.Now()
 	s.backlog.uncommitted -= pages
-	s.progress.roots, s.progress.seeding = roots, seeding || u.Lease != nil && u.Lease.Seeding
+	s.progress.roots, s.progress.seeding = roots, seeding || s.progress.announced > 0 || u.Lease != nil && u.Lease.Seeding
 	if u.Lease != nil {
 		s.renew(u.Lease, now)
 	}

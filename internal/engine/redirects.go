@@ -84,7 +84,7 @@ func (r *redirects) revisit(j *job) bool {
 // page, rather than like a move.
 func mayReturn(p *stage.Page) bool {
 	permanent := p.Status == http.StatusMovedPermanently || p.Status == http.StatusPermanentRedirect
-	return !p.Chain.Revisit && (!permanent || len(p.Chain.Via) > 0 || p.Onward().Cookie)
+	return !p.Chain.Revisit && !p.Request.Sends() && (!permanent || len(p.Chain.Via) > 0 || p.Onward().Cookie)
 }
 
 // finish finishes a chain, and the redirects that wait for its members.

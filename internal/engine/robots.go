@@ -47,11 +47,16 @@ func FetchRobots(ctx context.Context, fetch stage.Step, origin string, reach, al
 	}
 }
 
+// unreachable reports whether a request failed before anything was asked of the server.
+func unreachable(err *stage.Error) bool {
+	return slices.Contains([]stage.Kind{stage.KindDNS, stage.KindConnect, stage.KindTLS, stage.KindProxy}, err.Kind)
+}
+
 // robotsSign is the sign of a page whose robots.txt could not be had. If nothing
 // was asked of the server, that is no word on what may be crawled: it is the
 // error that any page of the origin would get.
 func robotsSign(err *stage.Error) sign {
-	if slices.Contains([]stage.Kind{stage.KindDNS, stage.KindConnect, stage.KindTLS, stage.KindProxy}, err.Kind) {
+	if unreachable(err) {
 		s := errorSign(closed, err)
 		if s.strain = false; err.Temporary {
 			s.grade = failed
@@ -81,7 +86,7 @@ func (s *steps) ask(ctx context.Context, e *frontier.Entry, file *stage.Page, si
 	if sitemaps {
 		links = append(links, stage.Link{URL: urlx.Origin(e.URL) + "/sitemap.xml", Tag: stage.TagSitemap})
 	}
-	p := carrier(e.URL, allowed, links...)
+	p := s.carrier(e.URL, allowed, links...)
 	if file != nil {
 		p = file
 		p.Links, p.Delay = links, 0
@@ -102,7 +107,7 @@ func (s *steps) ask(ctx context.Context, e *frontier.Entry, file *stage.Page, si
 	if !sitemaps || answer.needsRobots() || answer.err != nil {
 		return answer, nil
 	}
-	list := carrier(urlx.Origin(e.URL)+"/robots.txt", allowed)
+	list := s.carrier(urlx.Origin(e.URL)+"/robots.txt", allowed)
 	list.Zone = p.Zone
 	guessed := len(links) == 1 && links[0].URL == urlx.Origin(e.URL)+"/sitemap.xml"
 	if guessed { // it is as near as the seed

@@ -41,7 +41,7 @@ func (s *scheduler) arrive(p *stage.Page, into []*job) (finished []*job, urgent 
 		case j.probe:
 			h.health.probed(j, in)
 			p.Release()
-		case j.Skip != "" || p.Stops():
+		case j.Skip != "" || j.announcing || p.Stops():
 			s.rulings.finished = append(s.rulings.finished, j)
 		default:
 			h.health.observe(j, in)
@@ -130,7 +130,7 @@ func (s *scheduler) changed(h *host, before condition, now time.Time) {
 // settle carries out a job's fate.
 func (s *scheduler) settle(j *job, now time.Time) {
 	p := j.page
-	asked := p.Error != nil && p.Error.Kind == stage.KindUnavailable && j.request.host != nil // by a stage
+	asked := p.Error != nil && p.Error.Kind == stage.KindUnavailable && j.request.host != nil && j.Request.Repeatable() // by a stage
 	switch {
 	case j.fate == void || j.host.health.condition >= down && (asked || s.willRetry(j)):
 		p.Release()
@@ -166,7 +166,13 @@ func (s *scheduler) revisit(j *job, chain stage.Chain) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now := time.Now()
-	if j.Chain, j.attempts = chain, 0; j.host.health.condition >= down {
+	j.Chain, j.attempts = chain, 0
+	s.again(j, now)
+}
+
+// again has a job that the committer has had sent once more, at once.
+func (s *scheduler) again(j *job, now time.Time) {
+	if j.host.health.condition >= down {
 		s.unpop(j, now)
 	} else {
 		s.requeue(j, now)
@@ -180,4 +186,8 @@ func (s *scheduler) finished(j *job) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	j.host.jobs--
+	if j.host.announced[j.Key] {
+		delete(j.host.announced, j.Key)
+		s.progress.announced--
+	}
 }

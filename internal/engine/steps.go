@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"iter"
 	"maps"
 	"slices"
@@ -20,6 +21,7 @@ type steps struct {
 	permitting    []stage.Step
 	others        int // workers of the steps but fetch
 	madeWith      []string
+	literalKeys   bool // see stage.Page
 	media         stage.Media
 	committed     []func(*stage.Page)
 	expected      []func(func([]urlx.Key) ([]stage.Reason, error)) iter.Seq2[*stage.Page, error]
@@ -72,8 +74,8 @@ func (s *steps) settings(own frontier.Settings) frontier.Settings {
 
 // carrier returns a page that gets no record, to take links through steps.
 // They may lead to reach, and to public addresses.
-func carrier(url string, reach urlx.Zone, links ...stage.Link) *stage.Page {
-	p := &stage.Page{Record: stage.Record{URL: url, Links: links}, Zone: urlx.Public, Allowed: reach}
+func (s *steps) carrier(url string, reach urlx.Zone, links ...stage.Link) *stage.Page {
+	p := &stage.Page{Record: stage.Record{URL: url, Links: links}, Zone: urlx.Public, Allowed: reach, LiteralKeys: s.literalKeys}
 	p.Drop()
 	return p
 }
@@ -88,8 +90,8 @@ func apply(ctx context.Context, steps []stage.Step, p *stage.Page) error {
 }
 
 // pass gives e the URL, the key and the skip that steps make of a link to it.
-func pass(ctx context.Context, steps []stage.Step, e *frontier.Entry, from string) error {
-	p := carrier(from, e.Reach, stage.Link{URL: e.URL})
+func (s *steps) pass(ctx context.Context, steps []stage.Step, e *frontier.Entry, from string) error {
+	p := s.carrier(from, e.Reach, stage.Link{URL: e.URL, Request: e.Request})
 	err := apply(ctx, steps, p)
 	if len(p.Links) == 0 {
 		p.Links = []stage.Link{{URL: e.URL, Skip: stage.SkipExcluded, Detail: "a step has removed it"}}
@@ -101,15 +103,15 @@ func pass(ctx context.Context, steps []stage.Step, e *frontier.Entry, from strin
 
 // name gives an entry its URL and key, whatever the steps that judge links would say.
 func (s *steps) name(ctx context.Context, e *frontier.Entry) error {
-	return pass(ctx, s.naming, e, e.URL)
+	return s.pass(ctx, s.naming, e, e.URL)
 }
 
 // judge treats an entry as a link on the page of its referrer.
 func (s *steps) judge(ctx context.Context, e *frontier.Entry) error {
 	if e.Referrer == "" {
-		return pass(ctx, s.links, e, e.URL)
+		return s.pass(ctx, s.links, e, e.URL)
 	}
-	return pass(ctx, s.links, e, e.Referrer)
+	return s.pass(ctx, s.links, e, e.Referrer)
 }
 
 // Keys returns a function that gives a URL the key that a crawl with these steps would.
@@ -126,6 +128,10 @@ func Keys(installed []stage.Step) func(url string) urlx.Key {
 func entryOf(p *stage.Page, l *stage.Link) frontier.Entry {
 	e := frontier.Entry{
 		Key: l.Key(), URL: l.URL, Referrer: p.URL, Depth: p.LinkDepth(l), Reach: p.LinkReach(l.URL), Skip: l.Skip, Detail: l.Detail,
+		Request: l.Request,
+	}
+	if r := l.Request; r != nil && len(r.Body)+len(r.Data) > stage.MaxRequestBytes {
+		e.Request, e.Skip, e.Detail = nil, stage.SkipTooLong, fmt.Sprintf("its body and data are over the limit of %d KiB", stage.MaxRequestBytes>>10)
 	}
 	if l.Skip == "" {
 		e.URL = urlx.Normalizer{}.Clean(e.URL) // whatever the steps are, no fragment or password goes out

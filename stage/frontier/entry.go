@@ -17,7 +17,8 @@ type Entry struct {
 	Depth    int
 	Reach    urlx.Zone
 	Chain    stage.Chain
-	Skip     stage.Reason // set if the URL is skipped rather than queued
+	Request  *stage.Request // or nil
+	Skip     stage.Reason   // set if the URL is skipped rather than queued
 	Detail   string
 }
 
@@ -44,7 +45,7 @@ func (e *Entry) Replaces(old Standing, level int) bool {
 	case Unknown:
 		return true
 	case Skipped: // a later seed can bring back what only the scope keeps out
-		return e.Skip == "" || e.Skip == stage.SkipScope && old.Skip == stage.SkipNoFollow
+		return e.Skip == "" && old.Skip != stage.SkipUnconfirmed || e.Skip == stage.SkipScope && old.Skip == stage.SkipNoFollow
 	case Queued: // it moves up, unless it may have been taken
 		return e.Skip == "" && e.Depth < old.Depth && old.Depth > level
 	}
@@ -65,12 +66,21 @@ func (e *Entry) appendFields(dst []byte, prev *Entry) []byte {
 	dst = binary.AppendUvarint(dst, uint64(e.Depth))
 	dst = appendAfter(dst, e.URL, prev.URL)
 	dst = appendAfter(dst, e.Referrer, prev.Referrer)
-	flags := byte(e.Reach) | flag(e.Skip != "", hasSkip) | flag(len(e.Chain.Via) > 0, hasVia) |
+	more := flag(e.Request != nil, hasRequest) | flag(e.Request != nil && e.Request.Safe, isSafe)
+	flags := byte(e.Reach) | flag(e.Skip != "", hasSkip) | flag(len(e.Chain.Via) > 0 || more != 0, hasVia) |
 		flag(e.Chain.Cookie, hasCookie) | flag(e.Chain.Revisit, isRevisit)
 	dst = append(dst, flags)
 	if flags&hasSkip != 0 {
 		dst = appendAfter(dst, string(e.Skip), string(prev.Skip))
 		dst = appendAfter(dst, e.Detail, prev.Detail)
+	}
+	if more != 0 { // format 1 has no empty list of redirects, so that marks what came later
+		dst = append(dst, 0, more)
+	}
+	if r := e.Request; r != nil {
+		for _, s := range []string{r.Method, r.ContentType, r.Body, string(r.Data)} {
+			dst = appendAfter(dst, s, "")
+		}
 	}
 	if flags&hasVia != 0 {
 		dst = binary.AppendUvarint(dst, uint64(len(e.Chain.Via)))
@@ -87,6 +97,12 @@ const (
 	hasVia
 	hasCookie
 	isRevisit
+)
+
+// The further flags of format 2.
+const (
+	hasRequest = 1 << iota
+	isSafe
 )
 
 func flag(set bool, bit byte) byte {
@@ -121,17 +137,19 @@ func (e *Entry) read(data []byte, prev *Entry, hasKey bool) (rest []byte, err er
 	}
 	next.Depth = r.number()
 	next.URL, next.Referrer = r.after(prev.URL), r.after(prev.Referrer)
-	var flags byte
-	if b := r.bytes(1); b != nil {
-		flags = b[0]
-	}
+	flags := r.flags()
 	next.Reach = urlx.Zone(flags) & urlx.Anywhere
 	next.Chain.Cookie, next.Chain.Revisit = flags&hasCookie != 0, flags&isRevisit != 0
 	if flags&hasSkip != 0 {
 		next.Skip, next.Detail = stage.Reason(r.after(string(prev.Skip))), r.after(prev.Detail)
 	}
 	if flags&hasVia != 0 {
-		for n := r.number(); n > 0 && !r.damaged; n-- {
+		n := r.number()
+		if n == 0 {
+			next.readMore(&r)
+			n = r.number()
+		}
+		for ; n > 0 && !r.damaged; n-- {
 			next.Chain.Via = append(next.Chain.Via, r.after(next.Referrer))
 		}
 	}
@@ -142,6 +160,15 @@ func (e *Entry) read(data []byte, prev *Entry, hasKey bool) (rest []byte, err er
 		e.Key = urlx.KeyOf(e.URL)
 	}
 	return r.data, nil
+}
+
+func (e *Entry) readMore(r *reader) {
+	if more := r.flags(); more&hasRequest != 0 {
+		e.Request = &stage.Request{Method: r.after(""), ContentType: r.after(""), Body: r.after(""), Safe: more&isSafe != 0}
+		if data := r.after(""); data != "" {
+			e.Request.Data = []byte(data)
+		}
+	}
 }
 
 type reader struct {
@@ -157,6 +184,13 @@ func (r *reader) bytes(n int) []byte {
 	b := r.data[:n]
 	r.data = r.data[n:]
 	return b
+}
+
+func (r *reader) flags() byte {
+	if b := r.bytes(1); b != nil {
+		return b[0]
+	}
+	return 0
 }
 
 func (r *reader) number() int {

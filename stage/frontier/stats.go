@@ -48,7 +48,7 @@ func (e End) Skips(unfinished iter.Seq2[Entry, error], maxDepth int) iter.Seq2[*
 				entry.Skip = e.Reason(entry.Depth > maxDepth)
 			}
 			record := stage.Record{Type: stage.TypeSkip, URL: entry.URL, Depth: entry.Depth, Referrer: entry.Referrer, Reason: entry.Skip, Detail: entry.Detail}
-			if !yield(&stage.Page{Record: record}, err) {
+			if entry.Request.Describe(&record); !yield(&stage.Page{Record: record}, err) {
 				return
 			}
 		}

@@ -45,6 +45,7 @@ type record struct {
 type head struct {
 	Type        stage.Type `json:"type"`
 	URL         string     `json:"url"`
+	Method      string     `json:"method"`
 	Status      int        `json:"status"`
 	ContentType string     `json:"content_type"`
 	Depth       int        `json:"depth"`
@@ -88,7 +89,7 @@ func (f *file) scan() error {
 			return f.explain(err)
 		}
 		switch {
-		case head.Type == stage.TypeSkip, head.Change == Gone && head.Status == 0:
+		case head.Type == stage.TypeSkip, head.Method != "", head.Change == Gone && head.Status == 0:
 			continue
 		case head.URL == "" || cmp.Or(head.Type, stage.TypePage) != stage.TypePage:
 			return f.explain(fmt.Errorf(`line %d: not a page's record, with "type":"page" and a "url"; name the output of an earlier crawl`, line.Number))

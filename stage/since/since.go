@@ -81,6 +81,9 @@ func Install(p Pipeline, earlier, _ string) (io.Closer, error) {
 // recall attaches the page's earlier record, and makes the request conditional
 // if that record could stand in for the answer.
 func (s *comparison) recall(_ context.Context, p *stage.Page) error {
+	if p.Request.Sends() { // its URL does not tell which it is
+		return nil
+	}
 	old, err := s.earlier.find(p.URL)
 	if err != nil {
 		return stage.Fatal(err)

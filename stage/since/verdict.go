@@ -109,7 +109,7 @@ func standIn(p *stage.Page, old *record) {
 	if p.ReturnsTo() != "" {
 		p.Location = ""
 	} else if target, _ := urlx.CutFragment(p.Location); target != "" {
-		p.Links = append(p.Links, stage.Link{URL: target, Tag: stage.TagRedirect})
+		p.Links = append(p.Links, stage.Link{URL: target, Tag: stage.TagRedirect, Request: p.Request})
 	}
 }
 
@@ -121,7 +121,7 @@ func restore(p *stage.Page, old *record) {
 	now := p.Record
 	p.Record = old.Record
 	p.Type, p.URL, p.Depth, p.Referrer = now.Type, now.URL, now.Depth, now.Referrer
-	p.Status, p.Error, p.ElapsedMS = now.Status, now.Error, now.ElapsedMS
+	p.Status, p.Error, p.ElapsedMS, p.Data = now.Status, now.Error, now.ElapsedMS, now.Data
 	p.Change, p.Reason, p.Detail = Unchanged, "", ""
 	p.SetBody(nil)
 	p.Restored = true

@@ -70,6 +70,9 @@ func Ending(s pipecrawl.Stats) string {
 	case frontier.EndIncomplete:
 		return "incomplete, with " + Unread(s)
 	case frontier.EndComplete:
+		if n := s.Skips[stage.SkipUnconfirmed]; n > 0 {
+			return fmt.Sprintf("done but for %s that an earlier run may have sent, and that may not be repeated", Count(n, "request"))
+		}
 		if n := s.Skips[stage.SkipBudget]; n > 0 {
 			return fmt.Sprintf("cut short by --max-pages-per-host, with %s left", Count(n, "URL"))
 		}

@@ -19,7 +19,7 @@ func (s *Store) Commit(_ context.Context, b *frontier.Batch) (update frontier.Up
 	w := writer{Store: s}
 	err = s.use(func() (err error) {
 		if !s.writable {
-			if err := s.openDB(true); err != nil {
+			if err := cmp.Or(writeFormat(s.dir), s.openDB(true)); err != nil {
 				return err
 			}
 		}

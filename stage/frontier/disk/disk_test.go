@@ -100,7 +100,7 @@ func TestRefusalsChangeNothing(t *testing.T) {
 	for _, c := range []struct{ name, text, want string }{
 		{"notes.txt", "mine", `not a pipecrawl state folder, and not empty (it holds "notes.txt")`},
 		{formatFile, "of another program", "not a pipecrawl state folder"},
-		{formatFile, "pipecrawl state 2\n", "format version is 2, newer"},
+		{formatFile, "pipecrawl state 3\n", "format version is 3, newer"},
 	} {
 		dir := folderOf(t, map[string]string{c.name: c.text})
 		before := contents(t, dir)

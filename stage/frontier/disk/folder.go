@@ -15,8 +15,9 @@ import (
 	"github.com/pipecrawl/pipecrawl/internal/safefile"
 )
 
-// version is that of the folder's format that this package reads and writes.
-const version = 1
+// version is that of the folder's format that this package writes. A folder of
+// format 1 differs only in what it cannot hold, and becomes one of this with a commit.
+const version = 2
 
 // The names in a state folder.
 const (
@@ -43,7 +44,7 @@ func claim(dir string) (io.Closer, error) {
 		return nil, err
 	}
 	if !formatted {
-		err = cmp.Or(replace(dir, formatFile, fmt.Appendf(nil, formatLine, version), safefile.Rename), safefile.SyncFolder(filepath.Join(dir, "..")))
+		err = cmp.Or(writeFormat(dir), safefile.SyncFolder(filepath.Join(dir, "..")))
 	}
 	if err == nil {
 		err = os.MkdirAll(filepath.Join(dir, dbFolder), 0o700)
@@ -52,6 +53,10 @@ func claim(dir string) (io.Closer, error) {
 		return nil, errors.Join(err, held.Close())
 	}
 	return held, nil
+}
+
+func writeFormat(dir string) error {
+	return replace(dir, formatFile, fmt.Appendf(nil, formatLine, version), safefile.Rename)
 }
 
 // inspect refuses a folder that is neither ours nor free to become so. It is

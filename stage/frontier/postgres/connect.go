@@ -16,8 +16,9 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-// formatVersion is the version of the tables.
-const formatVersion = 1
+// formatVersion is the version of the tables. Those of format 1 differ only in
+// what their entries cannot hold, and a worker makes them this one's.
+const formatVersion = 2
 
 //go:embed schema.sql
 var schema string
@@ -62,7 +63,7 @@ func cause(err error) string {
 	return strings.TrimSpace(lines[len(lines)-1])
 }
 
-// checkFormat reports whether the tables are there, and fails if they are of another version.
+// checkFormat reports whether the tables are there, and fails if they are of a later version.
 func checkFormat(ctx context.Context, tx pgx.Tx) (exists bool, err error) {
 	const present = `SELECT EXISTS (SELECT FROM pg_tables WHERE tablename = 'pipecrawl_format' AND schemaname = current_schema())`
 	if err := tx.QueryRow(ctx, present).Scan(&exists); err != nil || !exists {
@@ -72,7 +73,7 @@ func checkFormat(ctx context.Context, tx pgx.Tx) (exists bool, err error) {
 	if err := tx.QueryRow(ctx, `SELECT version FROM pipecrawl_format`).Scan(&version); err != nil {
 		return true, err
 	}
-	if version != formatVersion {
+	if version > formatVersion {
 		return true, fmt.Errorf("the database's tables are of format %d, and this pipecrawl knows format %d; upgrade it", version, formatVersion)
 	}
 	return true, nil
@@ -86,6 +87,8 @@ func ensureCrawl(ctx context.Context, tx pgx.Tx, name string) (id int32, err err
 	exists, err := checkFormat(ctx, tx)
 	if err == nil && !exists {
 		_, err = tx.Exec(ctx, fmt.Sprintf("%s INSERT INTO pipecrawl_format VALUES (%d)", schema, formatVersion))
+	} else if err == nil {
+		_, err = tx.Exec(ctx, `UPDATE pipecrawl_format SET version = $1 WHERE version < $1`, formatVersion)
 	}
 	if err != nil {
 		return 0, err

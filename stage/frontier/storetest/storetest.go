@@ -153,9 +153,17 @@ func oddEntries(c *crawl) {
 	long.Referrer, long.Reach = "http://a.test/'\"\\", urlx.Anywhere
 	long.Chain = stage.Chain{Via: []string{"http://a.test/1", "http://b.test/2"}, Cookie: true, Revisit: true}
 	invalid := frontier.Entry{Key: urlx.KeyOf("invalid"), URL: "\x00\xff: no URL", Skip: stage.SkipInvalid, Detail: "\x00\xfe"}
-	c.find(long, invalid, skipped(frontier.Entry{URL: "mailto:a@a.test"}, stage.SkipScheme))
+	posted, carrying := entry("[::1]:8080", "form", 1), entry("[::1]:8080", "item", 1)
+	posted.Request = &stage.Request{Method: "POST", ContentType: "text/plain", Body: "\x00\xff", Safe: true}
+	carrying.Request, carrying.Chain = &stage.Request{Data: []byte(`{"a":1}`)}, long.Chain
+	c.find(long, posted, carrying, invalid, skipped(frontier.Entry{URL: "mailto:a@a.test"}, stage.SkipScheme))
 	c.restart()
-	c.take("[::1]:8080", all, 1)
+	c.take("[::1]:8080", all, 3)
+
+	// A request that may not be repeated is skipped while it is sent, and then finished.
+	c.commit(frontier.Batch{Done: []frontier.Done{{Entry: skipped(posted, stage.SkipUnconfirmed)}}, Found: []frontier.Entry{posted}})
+	c.audit()
+	c.commit(frontier.Batch{Done: done([]frontier.Entry{posted})})
 }
 
 // large goes past the size of any page that a store may read in.
