@@ -272,7 +272,7 @@ func newerFormat(t *testing.T, db string) {
 	conn := must(pgx.Connect(t.Context(), db))
 	defer func() { _ = conn.Close(t.Context()) }()
 	must(conn.Exec(t.Context(), `UPDATE pipecrawl_format SET version = version + 1`))
-	if _, err := postgres.Open(t.Context(), db, postgres.Options{}); err == nil || !strings.Contains(err.Error(), "format 2") {
-		t.Errorf("error %v, want one that names format 2", err)
+	if _, err := postgres.Open(t.Context(), db, postgres.Options{}); err == nil || !strings.Contains(err.Error(), "format 3") {
+		t.Errorf("error %v, want one that names format 3", err)
 	}
 }
