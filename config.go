@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
-	"maps"
 	"net"
 	"net/http"
 	"net/netip"
@@ -68,6 +67,9 @@ type Config struct {
 	Retries     *int           // new(0) is none
 	Patience    *time.Duration // how long to wait for a host that had been answering; default 5m
 	MaxBody     int64          // bytes after decompression; default 32 MiB
+
+	// Hosts gives single hosts, such as "example.com:8080", their own pace and headers.
+	Hosts map[string]Host
 
 	// Identity.
 	UserAgent    string
@@ -158,10 +160,14 @@ func (p *Pipeline) prepare() (err error) {
 	if p.sites, err = urlx.NewScope(c.Scope, c.Prefixes); err != nil {
 		return err
 	}
+	var headers map[string]http.Header
+	if p.paces, headers, err = c.hosts(); err != nil {
+		return err
+	}
 	p.client = transport.New(transport.Options{
 		UserAgent: c.UserAgent, Header: c.Header, Jar: c.Jar, Proxy: c.Proxy, TLS: c.TLS, Timeout: c.Timeout,
 		PerHost: c.PerHost, Concurrency: c.Concurrency, Folders: c.Folders, Base: c.Transport, Lookup: c.Lookup, Dial: c.Dial,
-		LoggedIn: c.loggedIn(), FollowActions: c.FollowActions, Wrap: c.WrapTransport,
+		LoggedIn: c.loggedIn(), FollowActions: c.FollowActions, Wrap: c.WrapTransport, HostHeaders: headers,
 	})
 	for _, seed := range c.Seeds {
 		if _, err := engine.SeedURL(seed, p.client); err != nil {
@@ -192,8 +198,8 @@ func (c *Config) allowed() urlx.Zone {
 // loggedIn reports whether the crawl starts with what may be a login, apart from its seeds.
 func (c *Config) loggedIn() bool {
 	return c.Jar != nil || c.TLS != nil && (len(c.TLS.Certificates) > 0 || c.TLS.GetClientCertificate != nil) ||
-		slices.ContainsFunc(slices.Collect(maps.Keys(c.Header)), loginHeader.MatchString)
+		slices.ContainsFunc(c.headerNames(), loginHeader.MatchString)
 }
 
 // loginHeader matches Cookie, Authorization, X-Api-Key, Private-Token and the like.
-var loginHeader = regexp.MustCompile(`(?i)cookie|auth|token|key|session|jwt|secret|-user`)
+var loginHeader = regexp.MustCompile(`(?i)^[^@]*(cookie|auth|token|key|session|jwt|secret|-user)`)

@@ -37,6 +37,7 @@ type Pipeline struct {
 	closers []io.Closer // among the stages that it has or had
 	client  *transport.Client
 	sites   *urlx.Scope
+	paces   map[string]engine.Pace
 
 	mu      sync.Mutex
 	started bool

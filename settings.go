@@ -52,7 +52,7 @@ func (c *Config) settings() frontier.Settings {
 	list("--prefix", prefixes)
 	list("--include", patterns(c.Include))
 	list("--exclude", patterns(c.Exclude))
-	list("--header", slices.Collect(maps.Keys(c.Header)))
+	list("--header", c.headerNames())
 	list("--base-url", slices.Collect(maps.Keys(c.Folders)))
 	for name, on := range map[string]bool{
 		"--cookies": c.Jar != nil, "user:password@ in a seed": slices.ContainsFunc(c.Seeds, logsIn),

@@ -159,7 +159,7 @@ func (s *scheduler) learn(j *job, now time.Time) {
 		h.zone = j.page.Zone
 	}
 	if !j.probe {
-		h.pace.learn(&j.sign, j.request.started, now, s.PerHost)
+		h.pace.learn(&j.sign, j.request.started, now, s.paceOf(h.name).PerHost)
 	}
 	if j.sign.grade < closed {
 		return

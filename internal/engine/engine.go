@@ -39,6 +39,7 @@ type Config struct {
 	Settings frontier.Settings // besides those of the steps
 	Outputs  []frontier.Output
 	frontier.Limits
+	Paces map[string]Pace // of the hosts that have their own
 
 	Seeds     []string
 	MoreSeeds <-chan string     // may be nil
@@ -56,6 +57,19 @@ type Config struct {
 
 	OnError func(*stage.Page) // may be nil
 	Logger  *slog.Logger
+}
+
+// A Pace is how many requests a host may get at once, and the least time between two.
+type Pace struct {
+	PerHost int
+	Delay   time.Duration
+}
+
+func (c *Config) paceOf(host string) Pace {
+	if own, ok := c.Paces[host]; ok {
+		return own
+	}
+	return Pace{c.PerHost, c.Delay}
 }
 
 // An Engine is one run of a crawl. Call Schedule, pass the pages through its

@@ -125,7 +125,7 @@ func (s *scheduler) loadRobots(ctx context.Context, h *host, e frontier.Entry, s
 // loaded takes note of an attempt at robots.txt. There is no answer if it is to be repeated.
 func (s *scheduler) loaded(h *host, e *frontier.Entry, file *stage.Page, answer *permit, now time.Time) {
 	g, name := &h.gate, urlx.Origin(e.URL)
-	h.pace.notBefore(now.Add(s.Delay))
+	h.pace.notBefore(now.Add(s.paceOf(h.name).Delay))
 	if wait, ok := retryAfter(file.Header(), now); ok && file.Error != nil {
 		s.obey(h, now.Add(wait), now)
 	}

@@ -58,6 +58,7 @@ type hosts struct {
 	asleep    hostHeap
 	untouched activity // shared by the hosts that have had none, and never changed
 	turns     uint64
+	own       map[string]Pace
 }
 
 func newHosts(delay time.Duration) hosts {
@@ -71,6 +72,10 @@ func (t *hosts) named(name string) *host {
 		h = &host{name: strings.Clone(name), activity: &t.untouched}
 		t.byName[h.name] = h
 		t.toBack(h)
+		if own, ok := t.own[name]; ok {
+			t.touch(h)
+			h.pace.delay = own.Delay
+		}
 	}
 	return h
 }

@@ -66,9 +66,9 @@ func (s *scheduler) committed(u *frontier.Update, pages, roots int, seeding bool
 // adopt takes over a host from earlier runs or other workers, with their pauses.
 func (s *scheduler) adopt(h *host, stored frontier.Host, now time.Time) {
 	h.owned, h.pages, h.visited = true, stored.Pages, stored.Pages > 0
-	if h.inherited = h.visited || s.lease != nil; h.inherited && s.Delay > 0 {
+	if h.inherited = h.visited || s.lease != nil; h.inherited && s.paceOf(h.name).Delay > 0 {
 		s.hosts.touch(h)
-		h.pace.notBefore(now.Add(s.Delay))
+		h.pace.notBefore(now.Add(s.paceOf(h.name).Delay))
 	}
 	if stored.NotBefore.After(now) {
 		s.hosts.touch(h)

@@ -50,7 +50,7 @@ func (s *scheduler) arrive(p *stage.Page, into []*job) (finished []*job, urgent 
 	if s.backlog.backedUp {
 		s.wake()
 	}
-	return s.take(into), s.hosts.ready.Len() == 0 && (len(s.backlog.jobs) == 0 || !h.more && len(h.queue) < s.PerHost)
+	return s.take(into), s.hosts.ready.Len() == 0 && (len(s.backlog.jobs) == 0 || !h.more && len(h.queue) < s.paceOf(h.name).PerHost)
 }
 
 // review lets the hosts that hold attempts look at the time. If the run is over,

@@ -48,6 +48,7 @@ func newScheduler(cfg *Config, steps *steps, saved *frontier.Saved, pages int) *
 		progress: newProgress(cfg.MaxDepth),
 		rulings:  rulings{doubted: map[*host]int{}},
 	}
+	s.hosts.own = cfg.Paces
 	if saved.Durable {
 		s.backlog.window += durableSlack
 	}
@@ -237,7 +238,7 @@ func (s *scheduler) due(h *host) (time.Time, bool) {
 	switch c := h.health.condition; {
 	case c == left: // its queue is skipped, which takes no request
 		return due, s.hasFresh(h)
-	case h.pace.busy(s.PerHost) || len(h.subrequests) > 0:
+	case h.pace.busy(s.paceOf(h.name).PerHost) || len(h.subrequests) > 0:
 		return due, false
 	case c != working:
 		if due = h.health.inquiry.due; h.health.inquiry.probe == nil {

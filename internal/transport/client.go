@@ -30,6 +30,9 @@ type Options struct {
 	// Header goes only to trusted origins. There it overrides the defaults,
 	// Host and User-Agent included, and its cookies join the jar's.
 	Header http.Header
+	// HostHeaders go to an origin and its upgrade to https, and override Header.
+	// If only the upgrade is trusted, they go only there.
+	HostHeaders map[string]http.Header
 	// Jar keeps cookies. Nil means a new jar.
 	Jar http.CookieJar
 	// LoggedIn says that Header, Jar or TLS may hold a login. Requests that may
@@ -75,6 +78,7 @@ type Request struct {
 type Client struct {
 	defaults http.Header
 	header   http.Header
+	byOrigin map[string]http.Header
 	trusted  trustSet
 	jar      jar
 	folders  folders
@@ -93,6 +97,7 @@ func New(o Options) *Client {
 	c := &Client{
 		defaults: defaultHeader(o.UserAgent),
 		header:   http.Header{},
+		byOrigin: o.HostHeaders,
 		jar:      jar{CookieJar: o.Jar, bySite: map[string][]kept{}},
 		folders:  newFolders(o.Folders),
 		base:     o.Base,

@@ -21,7 +21,7 @@ func (c *Client) Trust(seed, user, password string) {
 		auth = basicAuth(user, password)
 		c.loggedIn.Store(true)
 	}
-	if auth != "" || len(c.header) > 0 {
+	if auth != "" || len(c.header)+len(c.byOrigin) > 0 {
 		c.trusted.add(urlx.Origin(seed), auth)
 	}
 }
@@ -32,6 +32,13 @@ func basicAuth(user, password string) string {
 
 // Secret reports whether a request header of this name may hold a secret.
 func (c *Client) Secret(name string) bool {
+	for _, header := range c.byOrigin {
+		for own := range header {
+			if strings.EqualFold(own, name) {
+				return true
+			}
+		}
+	}
 	name = http.CanonicalHeaderKey(name)
 	return name == "Cookie" || name == "Authorization" || name == "Proxy-Authorization" || c.header[name] != nil
 }
@@ -56,8 +63,10 @@ func (c *Client) setHeader(req *http.Request, origin string, extra http.Header, 
 			h[name] = slices.Clip(values)
 		}
 	}
-	for name, values := range extra {
-		h[http.CanonicalHeaderKey(name)] = slices.Clip(values)
+	for _, layer := range [...]http.Header{c.hostHeader(origin), extra} {
+		for name, values := range layer {
+			h[http.CanonicalHeaderKey(name)] = slices.Clip(values)
+		}
 	}
 	if host := h.Get("Host"); host != "" {
 		req.Host = host
@@ -67,6 +76,23 @@ func (c *Client) setHeader(req *http.Request, origin string, extra http.Header, 
 		h.Set("Cookie", mergeCookies(h["Cookie"], cookies))
 	}
 	req.Header = h
+}
+
+// hostHeader returns what Options.HostHeaders has for an origin.
+func (c *Client) hostHeader(origin string) http.Header {
+	if len(c.byOrigin) == 0 {
+		return nil
+	}
+	scheme, host, _ := strings.Cut(origin, "://")
+	header := c.byOrigin[origin]
+	if scheme == "https" && header == nil {
+		return c.byOrigin["http://"+host]
+	}
+	_, trusted := c.trusted.find(origin)
+	if _, upgrade := c.trusted.find("https://" + host); upgrade && !trusted {
+		return nil
+	}
+	return header
 }
 
 // mergeCookies joins Cookie headers and the jar's cookies in one line. The jar
