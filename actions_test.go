@@ -31,6 +31,9 @@ func TestActions(t *testing.T) {
 		"with another header": {config: pipecrawl.Config{Header: http.Header{"Accept-Language": {"de"}}}, routes: routes(), fetched: all},
 		"on request":          {config: pipecrawl.Config{Header: cookie, FollowActions: true}, routes: routes(), fetched: all},
 		"as a seed":           {config: pipecrawl.Config{Header: cookie}, seed: "/?token=0123456789", routes: Routes{}, fetched: "/?token=0123456789"},
+		"where robots.txt redirects": {
+			config: pipecrawl.Config{Header: cookie}, routes: Routes{"/robots.txt": Redirect(302, "/sso?nonce=1"), "/": Links("/a")}, fetched: "/ /a",
+		},
 		"in robots.txt and sitemaps": {
 			config:  pipecrawl.Config{Header: cookie, Sitemaps: true},
 			routes:  Routes{"/robots.txt": Text("Sitemap: {origin}/map\nSitemap: {origin}/logout"), "/map": Text("{origin}/7/delete\n{origin}/7")},

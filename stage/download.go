@@ -50,7 +50,8 @@ func (f *Fetch) download(c *clock, p *Page) error {
 	}
 	needed := d.needed()
 	// Servers call sitemaps HTML, and folders do not.
-	sniff := p.succeeded() && (p.ContentType == "" || p.Depth == 0 && maybeSitemap(p.ContentType) && (p.Zone != urlx.Folder || !p.IsHTML()))
+	mayList := p.Depth == 0 && maybeSitemap(p.ContentType) && (p.Zone != urlx.Folder || !p.IsHTML())
+	sniff := p.succeeded() && (p.ContentType == "" || mayList || p.isNamedSitemap())
 	if !needed && !sniff && d.size > spareBody {
 		return nil
 	}
@@ -140,7 +141,7 @@ func (d *download) needed() bool {
 
 func maybeSitemap(mediaType string) bool {
 	return strings.HasPrefix(mediaType, "text/") && mediaType != "text/markdown" || strings.HasSuffix(mediaType, "xml") ||
-		strings.HasSuffix(mediaType, "gzip") || strings.HasSuffix(mediaType, "octet-stream")
+		strings.Contains(mediaType, "zip") || strings.Contains(mediaType, "compress") || strings.HasSuffix(mediaType, "octet-stream")
 }
 
 // sniff looks at the start of the body, for what the header does not tell.
@@ -151,9 +152,9 @@ func (d *download) sniff() {
 		return
 	}
 	if p.ContentType == "" {
-		p.ContentType = mediaType(http.DetectContentType(p.body.data))
+		p.ContentType, _, _ = strings.Cut(http.DetectContentType(p.body.data), ";")
 	}
-	p.sitemap = p.Depth == 0 && sitemap.Sniff(p.body.data)
+	p.sitemap = p.Depth == 0 && sitemap.Sniff(p.body.data) || p.isNamedSitemap() && !p.IsHTML()
 }
 
 // read goes on until the page has limit bytes of the body, or the body ends.

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/pipecrawl/pipecrawl/internal/format/header"
 	"github.com/pipecrawl/pipecrawl/internal/transport"
 )
 
@@ -84,7 +85,7 @@ func (f *Fetch) Process(ctx context.Context, p *Page) error {
 		p.Bytes = 0
 		return p.redirect()
 	}
-	p.ContentType = mediaType(resp.Header.Get("Content-Type"))
+	p.ContentType, _ = header.ContentType(resp.Header["Content-Type"])
 	if p.succeeded() || p.Status == http.StatusNotModified {
 		p.ETag, p.LastModified = resp.Header.Get("Etag"), lastModified(resp.Header)
 	}

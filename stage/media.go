@@ -26,9 +26,7 @@ func (p *Page) media() (findLinks func(Parse, *Page) error, download bool) {
 	return findLinks, download
 }
 
-func mediaType(contentType string) string {
-	if end := strings.IndexAny(contentType, ";,"); end >= 0 {
-		contentType = contentType[:end]
-	}
-	return strings.ToLower(strings.TrimSpace(contentType))
+// isNamedSitemap reports whether robots.txt names the page as a sitemap.
+func (p *Page) isNamedSitemap() bool {
+	return p.Depth == 0 && len(p.Chain.Via) == 0 && strings.HasSuffix(p.Referrer, "/robots.txt")
 }

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/text/encoding"
 
+	"github.com/pipecrawl/pipecrawl/internal/format/header"
 	"github.com/pipecrawl/pipecrawl/internal/format/htmlscan"
 	"github.com/pipecrawl/pipecrawl/internal/format/htmltree"
 	"github.com/pipecrawl/pipecrawl/urlx"
@@ -138,9 +140,9 @@ func (p *Page) UTF8() []byte {
 func (p *Page) decoded() []byte {
 	p.read = true
 	if p.text == nil && len(p.body.data) > 0 {
-		contentType := p.Header().Get("Content-Type")
-		if contentType == "" {
-			contentType = p.ContentType
+		contentType := cmp.Or(p.ContentType, "text/plain")
+		if _, charset := header.ContentType(p.Header()["Content-Type"]); charset != "" {
+			contentType += `; charset="` + charset + `"`
 		}
 		p.text, p.charset = htmlscan.Decode(p.body.data, contentType)
 	}

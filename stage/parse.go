@@ -6,13 +6,16 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/pipecrawl/pipecrawl/internal/format/header"
 	"github.com/pipecrawl/pipecrawl/internal/format/htmlscan"
 	"github.com/pipecrawl/pipecrawl/internal/format/robots"
 	"github.com/pipecrawl/pipecrawl/internal/format/sitemap"
+	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
 // Parse finds the title, base, robots directives and links of an HTML page, and
-// the links of a sitemap and of the other [Media]. It reads only responses with a 2xx status.
+// the links of a sitemap and of the other [Media], and those in a Link header. It reads
+// only responses with a 2xx status.
 type Parse struct {
 	Agent   string // the crawler's name in robots directives, in lower case
 	Assets  bool   // images, scripts, styles and media are links too
@@ -44,10 +47,34 @@ func (s Parse) Process(_ context.Context, p *Page) error {
 	for _, value := range p.Header()["X-Robots-Tag"] {
 		s.obey(p, value)
 	}
+	defer addHeaderLinks(p)
 	if findLinks, _ := p.media(); findLinks != nil {
-		return findLinks(s, p)
+		if err := findLinks(s, p); err != nil {
+			return err
+		}
+	}
+	if p.isNamedSitemap() && (!p.sitemap || len(p.Links) == 0) {
+		return &Error{Kind: KindBody, Message: "robots.txt names it as a sitemap, but it " + whyNoSitemap(p)}
 	}
 	return nil
+}
+
+func whyNoSitemap(p *Page) string {
+	if p.IsHTML() && !p.sitemap {
+		return "is an HTML page"
+	}
+	return "lists no URL"
+}
+
+// addHeaderLinks resolves the links itself, as a base element does not count for them.
+func addHeaderLinks(p *Page) {
+	for _, l := range header.Links(p.Header()["Link"]) {
+		base := urlx.NewBase(p.URL)
+		if url, err := base.Resolve(l.Ref); err == nil {
+			l.Ref = url
+		}
+		p.Links = append(p.Links, Link{URL: l.Ref, Tag: "link", Rel: l.Rel, Count: 1})
+	}
 }
 
 func (s Parse) css(p *Page) error {

@@ -83,6 +83,8 @@ func advice(err error) string {
 		return "; if the site is your own, use --ignore-robots"
 	case o.Skip == stage.SkipScope:
 		return "; start from there, or widen --scope"
+	case o.Skip == stage.SkipAction:
+		return "; if the request is harmless, use --follow-actions"
 	case o.Skip == stage.SkipPrivate:
 		return "; if that is meant, use --allow-private"
 	}

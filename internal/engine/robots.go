@@ -38,6 +38,8 @@ func FetchRobots(ctx context.Context, fetch stage.Step, origin string, reach, al
 		case p.Status == http.StatusTooManyRequests || p.Status >= 500:
 			p.Error = &stage.Error{Kind: stage.KindUnavailable, Message: fmt.Sprintf("status %d", p.Status), Temporary: true}
 		case p.Error == nil:
+		case p.Error.Kind == stage.KindAction: // as for any redirect that is not followed, there is no file
+			p.Status, p.Error = http.StatusFound, nil
 		case p.Status >= 300 || p.Status != 0 && p.Error.Kind == stage.KindTooLarge:
 			p.Error = nil
 		case redirects > 0: // the origin itself did answer
@@ -84,7 +86,7 @@ func (p *permit) needsRobots() bool { return p.skip == stage.SkipUnavailable }
 func (s *steps) ask(ctx context.Context, e *frontier.Entry, file *stage.Page, sitemaps bool, allowed urlx.Zone) (*permit, error) {
 	links := []stage.Link{{URL: e.URL, Tag: stage.TagRequest}}
 	if sitemaps {
-		links = append(links, stage.Link{URL: urlx.Origin(e.URL) + "/sitemap.xml", Tag: stage.TagSitemap})
+		links = append(links, stage.Link{URL: urlx.Origin(e.URL) + "/sitemap.xml", Tag: stage.TagSitemap, Unlisted: true})
 	}
 	p := s.carrier(e.URL, allowed, links...)
 	if file != nil {
@@ -118,7 +120,11 @@ func (s *steps) ask(ctx context.Context, e *frontier.Entry, file *stage.Page, si
 	}
 	err := apply(ctx, s.links, list)
 	for i := range list.Links {
-		answer.sitemaps = append(answer.sitemaps, entryOf(list, &list.Links[i]))
+		entry := entryOf(list, &list.Links[i])
+		if guessed && links[0].Unlisted {
+			entry.Referrer = "" // robots.txt does not name it
+		}
+		answer.sitemaps = append(answer.sitemaps, entry)
 	}
 	return answer, err
 }

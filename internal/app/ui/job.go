@@ -96,7 +96,11 @@ func (j *job) crawl(ctx context.Context) (status string, unrecorded stage.Reason
 	if !j.state.Choices.Recursive && stats.End != frontier.EndStopped {
 		return "Found " + watch.Count(j.state.Found, "link") + ".", unrecorded, err
 	}
-	return "Crawled " + watch.Count(stats.Done, "page") + ": " + watch.Ending(stats) + ".", unrecorded, err
+	summary := "Crawled " + watch.Count(stats.Done, "page") + ": " + watch.Ending(stats) + "."
+	if actions := watch.Actions(stats); actions != "" {
+		summary += " " + actions + "."
+	}
+	return summary, unrecorded, err
 }
 
 func (j *job) writeReport(unrecorded stage.Reason) error {

@@ -54,13 +54,21 @@ func Summary(s pipecrawl.Stats) string {
 		fmt.Fprintf(&b, ": %s.\n", Ending(s))
 	}
 	b.WriteString(Tallies(s.Counts))
-	if n := s.Skips[stage.SkipAction]; n > 0 {
-		fmt.Fprintf(&b, "  actions  %s not requested, as that may change something; --follow-actions lifts this\n", Count(n, "URL"))
+	if actions := Actions(s); actions != "" {
+		fmt.Fprintf(&b, "  actions  %s\n", actions)
 	}
 	if s.Retries > 0 {
 		fmt.Fprintf(&b, "  retried  %s\n", Count(s.Retries, "request"))
 	}
 	return b.String()
+}
+
+// Actions says how many URLs a crawl left alone because it was logged in, or is "" for none.
+func Actions(s pipecrawl.Stats) string {
+	if s.Skips[stage.SkipAction] == 0 {
+		return ""
+	}
+	return Count(s.Skips[stage.SkipAction], "URL") + " not requested, as that may change something; --follow-actions lifts this"
 }
 
 // Ending says whether a crawl was complete, or what cut it short.

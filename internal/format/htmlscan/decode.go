@@ -77,8 +77,15 @@ func encodingOf(body []byte, contentType string) (encoding.Encoding, string) {
 
 // namesOnlyUTF8 spares most pages the tokenizer of DetermineEncoding.
 func namesOnlyUTF8(body []byte) bool {
-	head := strings.ToLower(string(body[:min(len(body), 1024)]))
-	return strings.Count(head, "charset") == strings.Count(head, "charset=utf-8")+strings.Count(head, `charset="utf-8`)
+	head := body[:min(len(body), 1024)]
+	for i := index(head, 0, '='); i < len(head); i = index(head, i+1, '=') {
+		name := bytes.TrimRight(head[:i], whitespace)
+		value := bytes.TrimPrefix(head[i+1:], []byte(`"`))
+		if equalFold(name[max(len(name)-len("charset"), 0):], "charset") && !equalFold(value[:min(len(value), len("utf-8"))], "utf-8") {
+			return false
+		}
+	}
+	return true
 }
 
 // isDefault reports whether DetermineEncoding found nothing: it wraps an encoding that is declared.
