@@ -79,6 +79,7 @@ func crawlCommand(a *app, cmd *cobra.Command, features []feature, do func(*crawl
 				err = cmp.Or(err, closer.Close())
 			}
 		}()
+		a.config.apply(c)
 		for _, f := range features {
 			if err := f.apply(c); err != nil {
 				return err

@@ -28,10 +28,11 @@ func main() {
 	os.Exit(a.exitCode(rootCommand(a).Execute()))
 }
 
-// app is the command's streams.
+// app is the command's streams, and its settings file.
 type app struct {
 	*watch.Screen
-	Stdin io.Reader
+	Stdin  io.Reader
+	config configFile
 }
 
 // say writes one line for the user.

@@ -34,6 +34,7 @@ list on stdin. The crawl stays on the seeds' sites and obeys robots.txt.`,
 	cobra.EnableCommandSorting = false
 	cmd.AddCommand(checkCommand(a), linksCommand(a), reportCommand(a), uiCommand(a),
 		statusCommand(a), exportCommand(a), robotsCommand(a), resolveCommand(a))
+	a.config.define(cmd)
 	cmd.SetOut(a.Stdout)
 	cmd.SetErr(a.Stderr)
 	cmd.SetVersionTemplate("pipecrawl {{.Version}}\n")
