@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pipecrawl/pipecrawl/internal/bound"
 	"github.com/pipecrawl/pipecrawl/internal/engine"
 	"github.com/pipecrawl/pipecrawl/internal/transport"
 	"github.com/pipecrawl/pipecrawl/stage"
@@ -126,8 +127,8 @@ func (c *Config) complete() error {
 	c.Retries = cmp.Or(c.Retries, new(DefaultRetries))
 	c.Patience = cmp.Or(c.Patience, new(DefaultPatience))
 	c.PerHost = cmp.Or(c.PerHost, DefaultPerHost)
-	c.Timeout = cmp.Or(c.Timeout, stage.DefaultTimeout)
-	c.MaxBody = cmp.Or(c.MaxBody, stage.DefaultMaxBody)
+	c.Timeout = cmp.Or(c.Timeout, bound.DefaultTimeout)
+	c.MaxBody = cmp.Or(c.MaxBody, bound.DefaultBody)
 	c.UserAgent = cmp.Or(c.UserAgent, DefaultUserAgent)
 	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
 	if c.Store == nil {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/pipecrawl/pipecrawl"
+	"github.com/pipecrawl/pipecrawl/internal/bound"
 	. "github.com/pipecrawl/pipecrawl/internal/testkit/sitetest" //nolint:staticcheck // the sites read best without a prefix
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/stage/frontier"
@@ -76,7 +77,7 @@ func TestRequests(t *testing.T) {
 			records, err := o.run(t.Context(), t, store(),
 				post("/api", "a"), post("/api", "a"), typed, post("/no", "x"), post("//b.test", "x"), post("/flaky", ""), safe,
 				data(post("/form", "f"), "1"), post("/kept", "k"), data(stage.Link{URL: "/old", Request: new(stage.Request)}, "2"),
-				post("/large", strings.Repeat("x", stage.MaxRequestBytes+1)))
+				post("/large", strings.Repeat("x", bound.RequestBytes+1)))
 			equal(t, "error", err, nil)
 			equal(t, "records", records, sorted(
 				"/ 200", "POST /api a 200", "POST /api b 200", "POST /no x 0 robots", "POST http://b.test/ x 0 scope", "POST /flaky 503", "POST /safe 200",

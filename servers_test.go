@@ -18,6 +18,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/pipecrawl/pipecrawl"
+	"github.com/pipecrawl/pipecrawl/internal/bound"
 	. "github.com/pipecrawl/pipecrawl/internal/testkit/sitetest" //nolint:staticcheck // the sites read best without a prefix
 	"github.com/pipecrawl/pipecrawl/stage"
 )
@@ -76,7 +77,7 @@ func TestBodies(t *testing.T) {
 			outcomes: map[string]string{"/": "timeout"},
 		},
 		"a long URL": {
-			routes: Routes{"/": Links("/"+strings.Repeat("x", stage.MaxURLLength), "data:,"+strings.Repeat("x", stage.MaxURLLength), "/in")}, fetched: "/ /in",
+			routes: Routes{"/": Links("/"+strings.Repeat("x", bound.URLLength), "data:,"+strings.Repeat("x", bound.URLLength), "/in")}, fetched: "/ /in",
 			check: func(t *testing.T, r result, _ string) {
 				equal(t, "skips", r.stats.Skips, map[stage.Reason]int{"too_long": 1})
 			},

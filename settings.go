@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pipecrawl/pipecrawl/internal/bound"
 	"github.com/pipecrawl/pipecrawl/internal/format/robots"
-	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/stage/frontier"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
@@ -47,7 +47,7 @@ func (c *Config) settings() frontier.Settings {
 	}
 	set("--scope", string(cmp.Or(c.Scope, urlx.ScopeHost)), string(urlx.ScopeHost))
 	set("--max-pages-per-host", strconv.Itoa(c.MaxPagesPerHost), "0")
-	set("--max-body", strconv.FormatInt(c.MaxBody, 10), strconv.Itoa(stage.DefaultMaxBody))
+	set("--max-body", strconv.FormatInt(c.MaxBody, 10), strconv.Itoa(bound.DefaultBody))
 	set("--user-agent", robots.Token(c.UserAgent), robots.Token(DefaultUserAgent))
 	list("--prefix", prefixes)
 	list("--include", patterns(c.Include))

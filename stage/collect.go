@@ -7,6 +7,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/pipecrawl/pipecrawl/internal/bound"
 	"github.com/pipecrawl/pipecrawl/internal/eight"
 	"github.com/pipecrawl/pipecrawl/internal/format/htmlscan"
 )
@@ -49,7 +50,7 @@ func (c *collector) add(found []htmlscan.Link) {
 		ref, written := cutFragment(f.Href)
 		n, isNew := c.index.find(uint32(xxh3.Hash(ref)), func(j int) bool { return bytes.Equal(ref, c.text[c.ends[j]:c.ends[j+1]]) })
 		switch {
-		case n == MaxLinks:
+		case n == bound.Links:
 			c.err = errTooManyLinks()
 			return
 		case isNew:
@@ -111,7 +112,7 @@ func markActions(links []Link, hrefs []string) {
 }
 
 func errTooManyLinks() *Error {
-	return &Error{Kind: KindTooManyLinks, Message: fmt.Sprintf("the page is over the limit of %d links, or %d MiB of them", MaxLinks, maxLinkBytes>>20)}
+	return &Error{Kind: KindTooManyLinks, Message: fmt.Sprintf("the page is over the limit of %d links, or %d MiB of them", bound.Links, maxLinkBytes>>20)}
 }
 
 // cutFragment splits a reference at its #. That stays if the rest would resolve

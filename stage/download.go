@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pipecrawl/pipecrawl/internal/bound"
 	"github.com/pipecrawl/pipecrawl/internal/format/sitemap"
 	"github.com/pipecrawl/pipecrawl/internal/transport"
 	"github.com/pipecrawl/pipecrawl/urlx"
@@ -79,7 +80,7 @@ func (f *Fetch) download(c *clock, p *Page) error {
 	}
 	limit := cmp.Or(p.MaxBody, f.MaxBody)
 	switch {
-	case p.sitemap && limit == DefaultMaxBody:
+	case p.sitemap && limit == bound.DefaultBody:
 		limit = sitemap.MaxBytes
 	case !needed:
 		limit = min(limit, spareBody)

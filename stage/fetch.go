@@ -11,14 +11,9 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/pipecrawl/pipecrawl/internal/bound"
 	"github.com/pipecrawl/pipecrawl/internal/format/header"
 	"github.com/pipecrawl/pipecrawl/internal/transport"
-)
-
-// Defaults of [Fetch].
-const (
-	DefaultTimeout = 30 * time.Second
-	DefaultMaxBody = 32 << 20
 )
 
 // Fetch makes one request for the page. It follows no redirect and tries only
@@ -27,15 +22,16 @@ const (
 // It downloads the bodies of the page's [Media], and those that Download
 // asks for. The zero value works; it must not be copied after first use.
 type Fetch struct {
-	Timeout  time.Duration // for the whole exchange, the body included
-	MaxBody  int64         // in bytes, after decompression
+	Timeout  time.Duration // for the whole exchange, the body included; default 30s
+	MaxBody  int64         // in bytes, after decompression; default 32 MiB
 	KeepWire bool          // download every body, and fill Page.Wire
 
 	// Download, if set, asks for further bodies. It sees the page's status and header.
 	Download func(p *Page) bool
 
-	// Client is set by a crawl, to its connections, cookies and credentials. Outside
-	// one, leave it nil: the stage then makes its own, which Close frees.
+	// Client is for the crawl to set: leave it nil. A stage that is given to Replace
+	// gets the crawl's connections, cookies and credentials. Any other makes its own
+	// connections, which Close frees.
 	Client *transport.Client
 
 	once   sync.Once
@@ -44,8 +40,8 @@ type Fetch struct {
 
 func (f *Fetch) init() {
 	f.once.Do(func() {
-		f.Timeout = cmp.Or(f.Timeout, DefaultTimeout)
-		f.MaxBody = cmp.Or(f.MaxBody, DefaultMaxBody)
+		f.Timeout = cmp.Or(f.Timeout, bound.DefaultTimeout)
+		f.MaxBody = cmp.Or(f.MaxBody, bound.DefaultBody)
 		f.budget = semaphore.NewWeighted(max(bodyBudget, f.MaxBody+1))
 		if f.Client == nil {
 			f.Client = transport.New(transport.Options{UserAgent: "pipecrawl", Timeout: f.Timeout})

@@ -6,16 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pipecrawl/pipecrawl/internal/bound"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
-// Limits on links. A URL past MaxURLLength is skipped. A page past one of the
-// others keeps the links before the limit, and gets an error.
-const (
-	MaxURLLength = 8 << 10
-	MaxLinks     = 250_000  // distinct links on a page
-	maxLinkBytes = 64 << 20 // all their URLs together
-)
+// maxLinkBytes is the limit on the URLs of a page's links together.
+const maxLinkBytes = 64 << 20
 
 // Tags of links that come from no HTML element.
 const (
@@ -102,8 +98,8 @@ func (l *Link) parse() {
 	switch url, err := urlx.Parse(l.URL); {
 	case err != nil:
 		l.URL, l.Skip, l.Detail = cmp.Or(l.URL, "#"), SkipInvalid, err.Error()
-	case len(url) > MaxURLLength:
-		l.URL, l.Skip, l.Detail = url[:MaxURLLength], SkipTooLong, errTooLong.Error()
+	case len(url) > bound.URLLength:
+		l.URL, l.Skip, l.Detail = url[:bound.URLLength], SkipTooLong, errTooLong.Error()
 	default:
 		l.URL = url
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/pipecrawl/pipecrawl/internal/bound"
 	"github.com/pipecrawl/pipecrawl/stage"
 )
 
@@ -110,7 +111,7 @@ func TestLimitsOnLinks(t *testing.T) {
 		base  string
 		links int
 	}{
-		"their number": {"/", stage.MaxLinks + 1},
+		"their number": {"/", bound.Links + 1},
 		"their bytes":  {"/" + strings.Repeat("x", 8000) + "/", 9000},
 	} {
 		page := []byte("<base href=" + c.base + ">")

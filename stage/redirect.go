@@ -6,11 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pipecrawl/pipecrawl/internal/bound"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
-
-// MaxRedirects is the longest chain of redirects that is followed, as in browsers.
-const MaxRedirects = 20
 
 // A Chain is the redirects that led to a page.
 type Chain struct {
@@ -68,7 +66,7 @@ func location(url string, resp *http.Response) (string, error) {
 			fmt.Fprintf(&ref, "%%%02X", c)
 		}
 	}
-	if ref.Len() > MaxURLLength {
+	if ref.Len() > bound.URLLength {
 		return "", errTooLong
 	}
 	base := urlx.NewBase(url)
@@ -89,8 +87,8 @@ func (p *Page) redirect() error {
 		return nil // see ReturnsTo
 	case p.visited(target):
 		return &Error{Kind: KindRedirectLoop, Message: "the redirects lead back to " + target}
-	case len(chain.Via) > MaxRedirects:
-		return &Error{Kind: KindRedirectLoop, Message: fmt.Sprintf("more than %d redirects from %s", MaxRedirects, chain.Via[0])}
+	case len(chain.Via) > bound.Redirects:
+		return &Error{Kind: KindRedirectLoop, Message: fmt.Sprintf("more than %d redirects from %s", bound.Redirects, chain.Via[0])}
 	}
 	p.Links = append(p.Links, Link{URL: target, Tag: TagRedirect, Request: p.Request.redirected(p.Status)})
 	return nil

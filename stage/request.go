@@ -5,12 +5,9 @@ import (
 	"net/http"
 )
 
-// MaxRequestBytes is the most that a [Request]'s Body and Data may hold together.
-// A link with more is skipped as [SkipTooLong].
-const MaxRequestBytes = 256 << 10
-
 // A Request is what a link asks for besides its URL. The store keeps it, and the
 // page is made from it. A nil one is a plain GET. Do not change one that a link has.
+// A link whose Body and Data exceed 256 KiB together is skipped as [SkipTooLong].
 type Request struct {
 	Method      string // default GET. Requests that differ in Method or Body are different pages
 	ContentType string // of the Body

@@ -6,10 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pipecrawl/pipecrawl/internal/bound"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
-var errTooLong = fmt.Errorf("the URL is over the limit of %d bytes", MaxURLLength)
+var errTooLong = fmt.Errorf("the URL is over the limit of %d bytes", bound.URLLength)
 
 // Resolve makes the page's links absolute, as a browser would. It marks those
 // that are no URLs, and removes javascript: and data: ones, which lead nowhere.
@@ -33,7 +34,7 @@ func (s Resolve) Step() Step {
 func (p *Page) Resolver() *urlx.Base {
 	base := urlx.NewBase(p.URL)
 	base.Query = p.charset
-	if p.Base != "" && len(p.Base) <= MaxURLLength {
+	if p.Base != "" && len(p.Base) <= bound.URLLength {
 		if u, err := base.Resolve(p.Base); err == nil && !isInline(u) {
 			base = urlx.NewBase(u)
 			base.Query = p.charset
@@ -115,17 +116,17 @@ func (s Resolve) Process(_ context.Context, p *Page) (err error) {
 // link, the start of what was written.
 func (l *Link) appendResolved(dst []byte, base *urlx.Base) []byte {
 	start, reason, err := len(dst), SkipTooLong, errTooLong
-	if len(l.URL) <= MaxURLLength {
+	if len(l.URL) <= bound.URLLength {
 		if dst, err = base.AppendResolve(dst, l.URL); err != nil {
 			reason = SkipInvalid
-		} else if len(dst)-start > MaxURLLength {
+		} else if len(dst)-start > bound.URLLength {
 			err = errTooLong
 		} else {
 			return dst
 		}
 	}
 	l.Skip, l.Detail = reason, err.Error()
-	written := strings.TrimSuffix(l.URL[:min(len(l.URL), MaxURLLength)], "#")
+	written := strings.TrimSuffix(l.URL[:min(len(l.URL), bound.URLLength)], "#")
 	if written == "" {
 		written = "#"
 	}

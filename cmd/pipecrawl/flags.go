@@ -16,8 +16,8 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/pipecrawl/pipecrawl"
+	"github.com/pipecrawl/pipecrawl/internal/bound"
 	"github.com/pipecrawl/pipecrawl/internal/format/cookiefile"
-	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
@@ -53,7 +53,7 @@ type paceFlags struct{ workers []string }
 
 func (f *paceFlags) define(cmd *cobra.Command, cfg *pipecrawl.Config) {
 	cfg.Concurrency, cfg.PerHost, cfg.Retries = pipecrawl.DefaultConcurrency, pipecrawl.DefaultPerHost, new(pipecrawl.DefaultRetries)
-	cfg.Timeout, cfg.MaxBody, cfg.Patience = stage.DefaultTimeout, stage.DefaultMaxBody, new(pipecrawl.DefaultPatience)
+	cfg.Timeout, cfg.MaxBody, cfg.Patience = bound.DefaultTimeout, bound.DefaultBody, new(pipecrawl.DefaultPatience)
 	flagGroup(cmd, "Pace", func(fs *pflag.FlagSet) {
 		fs.VarP(number{&cfg.Concurrency, 1}, "concurrency", "c", "make at most N requests at once")
 		fs.Var(number{&cfg.PerHost, 1}, "per-host", "make at most N requests at once to a host")

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/pipecrawl/pipecrawl/internal/bound"
 	"github.com/pipecrawl/pipecrawl/internal/engine"
 	"github.com/pipecrawl/pipecrawl/internal/format/robots"
-	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
@@ -32,7 +32,7 @@ func robotsCommand(a *app) *cobra.Command {
 		Args: needArgs(1, -1),
 	}
 	var file string
-	timeout := stage.DefaultTimeout
+	timeout := bound.DefaultTimeout
 	flagGroup(cmd, "Rules", func(fs *pflag.FlagSet) {
 		fs.StringVar(&file, "file", "", "read the rules from `FILE`, with no network; a URL may then be a path")
 		fs.Var(duration{&timeout, time.Millisecond}, "timeout", "give up on a robots.txt after this time")

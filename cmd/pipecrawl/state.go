@@ -12,6 +12,7 @@ import (
 
 	"github.com/pipecrawl/pipecrawl"
 	"github.com/pipecrawl/pipecrawl/internal/app/watch"
+	"github.com/pipecrawl/pipecrawl/internal/overview"
 	"github.com/pipecrawl/pipecrawl/internal/plain"
 	"github.com/pipecrawl/pipecrawl/stage/frontier"
 	"github.com/pipecrawl/pipecrawl/stage/frontier/disk"
@@ -139,23 +140,23 @@ func statusCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (f *stateFlags) status(cmd *cobra.Command, shared bool) (frontier.Status, error) {
+func (f *stateFlags) status(cmd *cobra.Command, shared bool) (overview.Status, error) {
 	switch {
 	case f.where == "":
-		return frontier.Status{}, usagef("usage: %s", cmd.UseLine())
+		return overview.Status{}, usagef("usage: %s", cmd.UseLine())
 	case !shared:
 		return disk.Status(f.where)
 	}
 	reader, err := postgres.OpenReader(cmd.Context(), f.where, postgres.Options{Crawl: f.name})
 	if err != nil {
-		return frontier.Status{}, err
+		return overview.Status{}, err
 	}
 	status, err := reader.Status(cmd.Context())
 	return status, errors.Join(err, reader.Close())
 }
 
 // describe names workers only for a shared crawl: a folder does not know of any.
-func describe(s frontier.Status, shared bool) string {
+func describe(s overview.Status, shared bool) string {
 	workers := []string{"", watch.Count(len(s.Workers), "worker") + " running"}
 	for _, w := range s.Workers {
 		ago := max(time.Since(w.Seen), 0).Round(time.Second)

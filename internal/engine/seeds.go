@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/pipecrawl/pipecrawl/internal/bound"
 	"github.com/pipecrawl/pipecrawl/internal/transport"
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/stage/frontier"
@@ -45,7 +46,7 @@ func SeedURL(text string, client *transport.Client) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if len(url) > stage.MaxURLLength {
+	if len(url) > bound.URLLength {
 		return "", errors.New("a seed is longer than the limit of 8 KiB")
 	}
 	url, user, password := urlx.CutUserinfo(url)

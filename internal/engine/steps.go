@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/pipecrawl/pipecrawl/internal/bound"
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/stage/frontier"
 	"github.com/pipecrawl/pipecrawl/urlx"
@@ -130,8 +131,8 @@ func entryOf(p *stage.Page, l *stage.Link) frontier.Entry {
 		Key: l.Key(), URL: l.URL, Referrer: p.URL, Depth: p.LinkDepth(l), Reach: p.LinkReach(l.URL), Skip: l.Skip, Detail: l.Detail,
 		Request: l.Request,
 	}
-	if r := l.Request; r != nil && len(r.Body)+len(r.Data) > stage.MaxRequestBytes {
-		e.Request, e.Skip, e.Detail = nil, stage.SkipTooLong, fmt.Sprintf("its body and data are over the limit of %d KiB", stage.MaxRequestBytes>>10)
+	if r := l.Request; r != nil && len(r.Body)+len(r.Data) > bound.RequestBytes {
+		e.Request, e.Skip, e.Detail = nil, stage.SkipTooLong, fmt.Sprintf("its body and data are over the limit of %d KiB", bound.RequestBytes>>10)
 	}
 	if l.Skip == "" {
 		e.URL = urlx.Normalizer{}.Clean(e.URL) // whatever the steps are, no fragment or password goes out

@@ -13,9 +13,7 @@ import (
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
-// Memory is the [Store] that keeps a crawl in memory. A second run on the same
-// store goes on from where the first stopped.
-type Memory struct {
+type memory struct {
 	mu        sync.Mutex
 	keys      map[urlx.Key]code
 	hosts     map[string]*memoryHost
@@ -29,7 +27,7 @@ type Memory struct {
 }
 
 // A code is a standing in four bytes: the depth of a queued key, finished, or
-// -1 less the position of a skipped key in Memory.skipped.
+// -1 less the position of a skipped key in memory.skipped.
 type code int32
 
 const finished code = Unlimited
@@ -62,16 +60,17 @@ type level struct {
 	fifo
 }
 
-// NewMemory returns an empty store.
-func NewMemory() *Memory {
-	return &Memory{
+// NewMemory returns a store that keeps a crawl in memory. A second run on the same
+// store goes on from where the first stopped.
+func NewMemory() Store {
+	return &memory{
 		keys: map[urlx.Key]code{}, hosts: map[string]*memoryHost{}, taken: map[urlx.Key]Entry{}, moved: moved{},
 		counts: NewCounts(), saved: Saved{Marks: map[string]Mark{}},
 	}
 }
 
 // Load implements [Store].
-func (m *Memory) Load(context.Context) (Saved, error) {
+func (m *memory) Load(context.Context) (Saved, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, e := range m.taken {
@@ -87,7 +86,7 @@ func (m *Memory) Load(context.Context) (Saved, error) {
 }
 
 // Take implements [Store].
-func (m *Memory) Take(_ context.Context, host string, maxDepth, n int) ([]Entry, error) {
+func (m *memory) Take(_ context.Context, host string, maxDepth, n int) ([]Entry, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	var entries []Entry
@@ -103,7 +102,7 @@ func (m *Memory) Take(_ context.Context, host string, maxDepth, n int) ([]Entry,
 }
 
 // Commit implements [Store].
-func (m *Memory) Commit(_ context.Context, b *Batch) (Update, error) {
+func (m *memory) Commit(_ context.Context, b *Batch) (Update, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for i := range b.Done {
@@ -151,13 +150,13 @@ func (m *Memory) Commit(_ context.Context, b *Batch) (Update, error) {
 	return update, nil
 }
 
-func (m *Memory) skip(e *Entry) {
+func (m *memory) skip(e *Entry) {
 	m.keys[e.Key] = code(-1 - len(m.reasons))
 	m.reasons = append(m.reasons, e.Skip)
 	m.skipped.push(*e, &m.referrers)
 }
 
-func (m *Memory) standing(key urlx.Key) Standing {
+func (m *memory) standing(key urlx.Key) Standing {
 	switch c, known := m.keys[key]; {
 	case !known:
 		return Standing{}
@@ -170,7 +169,7 @@ func (m *Memory) standing(key urlx.Key) Standing {
 	}
 }
 
-func (m *Memory) host(name string) *memoryHost {
+func (m *memory) host(name string) *memoryHost {
 	h := m.hosts[name]
 	if h == nil {
 		h = &memoryHost{Host: Host{Name: strings.Clone(name)}}
@@ -188,7 +187,7 @@ func (h *memoryHost) level(depth int) *level {
 }
 
 // Unfinished implements [Store].
-func (m *Memory) Unfinished(context.Context) iter.Seq2[Entry, error] {
+func (m *memory) Unfinished(context.Context) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
 		m.mu.Lock()
 		defer m.mu.Unlock()
@@ -222,7 +221,7 @@ func (m *Memory) Unfinished(context.Context) iter.Seq2[Entry, error] {
 }
 
 // Lookup implements [Store].
-func (m *Memory) Lookup(_ context.Context, keys []urlx.Key) ([]Standing, error) {
+func (m *memory) Lookup(_ context.Context, keys []urlx.Key) ([]Standing, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	standings := make([]Standing, len(keys))
@@ -233,7 +232,7 @@ func (m *Memory) Lookup(_ context.Context, keys []urlx.Key) ([]Standing, error) 
 }
 
 // Count implements [Store].
-func (m *Memory) Count(context.Context) (Counts, error) {
+func (m *memory) Count(context.Context) (Counts, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.counts.Clone(), nil

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pipecrawl/pipecrawl/internal/bound"
 	"github.com/pipecrawl/pipecrawl/stage"
 )
 
@@ -70,7 +71,7 @@ func (e *Exec) take() (*process, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if len(e.idle) == 0 {
-		return start(e.ctx, e.command, cmp.Or(e.Timeout, stage.DefaultTimeout), e.Stderr)
+		return start(e.ctx, e.command, cmp.Or(e.Timeout, bound.DefaultTimeout), e.Stderr)
 	}
 	proc := e.idle[0]
 	e.idle = e.idle[1:]

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pipecrawl/pipecrawl/internal/bound"
 	"github.com/pipecrawl/pipecrawl/stage"
 )
 
@@ -40,7 +41,7 @@ type Options struct {
 	// The default is 10s. If its host has a delay, its requests get 50 times that in addition.
 	Wait time.Duration
 	// MaxBody bounds the DOM, and each response to a request of the browser.
-	// The default is [stage.DefaultMaxBody].
+	// The default is 32 MiB.
 	MaxBody int64
 }
 
@@ -62,7 +63,7 @@ type Stage struct {
 // selector, is known before the crawl. The stage must be closed, as a pipeline
 // does after its run.
 func New(ctx context.Context, o Options) (s *Stage, err error) {
-	o.Wait, o.MaxBody = cmp.Or(o.Wait, defaultWait), cmp.Or(o.MaxBody, stage.DefaultMaxBody)
+	o.Wait, o.MaxBody = cmp.Or(o.Wait, defaultWait), cmp.Or(o.MaxBody, bound.DefaultBody)
 	if o.Wait < 0 || o.MaxBody < 0 {
 		return nil, errors.New("render: Wait or MaxBody is negative")
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/pipecrawl/pipecrawl/internal/bound"
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
@@ -90,7 +91,7 @@ func (t *target) has(fragment string) bool {
 // lacking returns the page that should have the anchor and has not, or nil. A page
 // that refreshes to another is taken to hand its fragment on, as the stubs of moved pages do.
 func (t *target) lacking(fragment string) *target {
-	for range stage.MaxRedirects {
+	for range bound.Redirects {
 		if t.has(fragment) {
 			return nil
 		}

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/net/publicsuffix"
 
+	"github.com/pipecrawl/pipecrawl/internal/bound"
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
@@ -48,7 +49,7 @@ type arrival struct {
 func (t *target) follow() arrival {
 	at := arrival{target: t}
 	var cookie, proven bool
-	for range stage.MaxRedirects + 1 {
+	for range bound.Redirects + 1 {
 		if at.next == nil {
 			return at
 		}
@@ -65,7 +66,7 @@ func (t *target) follow() arrival {
 // movedTo returns where the permanent redirects from t end, or "" if it begins with none.
 func (t *target) movedTo() string {
 	var url, fragment string
-	for range stage.MaxRedirects {
+	for range bound.Redirects {
 		if t.next == nil || t.status != http.StatusMovedPermanently && t.status != http.StatusPermanentRedirect {
 			break
 		}

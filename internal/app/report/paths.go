@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pipecrawl/pipecrawl/internal/bound"
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
@@ -105,7 +106,7 @@ func (r *Report) measureDepths() {
 // follow returns n and where it redirects to, up to the end or the first repeat.
 func follow(n *node) []*node {
 	chain := []*node{n}
-	for n.redirecting() && len(chain) <= stage.MaxRedirects && !slices.Contains(chain[:len(chain)-1], n) {
+	for n.redirecting() && len(chain) <= bound.Redirects && !slices.Contains(chain[:len(chain)-1], n) {
 		n = n.page.next
 		chain = append(chain, n)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"go.uber.org/goleak"
 
+	"github.com/pipecrawl/pipecrawl/internal/overview"
 	"github.com/pipecrawl/pipecrawl/stage/frontier"
 	"github.com/pipecrawl/pipecrawl/stage/frontier/storetest"
 	"github.com/pipecrawl/pipecrawl/urlx"
@@ -184,12 +185,12 @@ func TestStatus(t *testing.T) {
 
 	s := mustOpen(t, dir)
 	fill(t, s, 2, 12, 1, 3, 4, 5, 6, 7, 8, 9, 10, 11)
-	want := frontier.Status{Counts: frontier.NewCounts(), Hosts: []frontier.HostLoad{{Name: "1.test", Queued: 12}}}
+	want := overview.Status{Counts: frontier.NewCounts(), Hosts: []overview.HostLoad{{Name: "1.test", Queued: 12}}}
 	want.Queued[0] = 78
 	for n := 11; n > 2; n-- {
-		want.Hosts = append(want.Hosts, frontier.HostLoad{Name: fmt.Sprint(n, ".test"), Queued: n})
+		want.Hosts = append(want.Hosts, overview.HostLoad{Name: fmt.Sprint(n, ".test"), Queued: n})
 	}
-	var got frontier.Status
+	var got overview.Status
 	for start := time.Now(); len(got.Hosts) == 0 && time.Since(start) < time.Minute; time.Sleep(20 * time.Millisecond) {
 		got, err = Status(dir)
 		must(t, err)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pipecrawl/pipecrawl/internal/overview"
 	"github.com/pipecrawl/pipecrawl/stage/frontier"
 )
 
@@ -21,8 +22,8 @@ const (
 // Status returns how the crawl in the folder dir stands. It changes nothing, and
 // works while a crawl holds the folder. Then, and after a kill, it may be a
 // second behind. It lists no workers.
-func Status(dir string) (frontier.Status, error) {
-	status := frontier.Status{Counts: frontier.NewCounts()}
+func Status(dir string) (overview.Status, error) {
+	status := overview.Status{Counts: frontier.NewCounts()}
 	if formatted, err := inspect(dir); err != nil || !formatted {
 		return status, explain(dir, cmp.Or(err, errors.New("there is no crawl in it")))
 	}
@@ -56,9 +57,9 @@ func (s *Store) writeStatus() {
 	if s.status = nil; s.fuse.err() != nil {
 		return
 	}
-	status := frontier.Status{Counts: s.Counts}
+	status := overview.Status{Counts: s.Counts}
 	for _, h := range s.hosts {
-		load := frontier.HostLoad{Name: h.name, Pages: h.pages}
+		load := overview.HostLoad{Name: h.name, Pages: h.pages}
 		for _, l := range h.levels {
 			load.Queued += int(l.queued)
 		}
@@ -71,6 +72,6 @@ func (s *Store) writeStatus() {
 	}
 }
 
-func busierFirst(a, b frontier.HostLoad) int {
+func busierFirst(a, b overview.HostLoad) int {
 	return cmp.Or(b.Queued-a.Queued, b.Pages-a.Pages, cmp.Compare(a.Name, b.Name))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/pipecrawl/pipecrawl/internal/overview"
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/stage/frontier"
 )
@@ -155,9 +156,9 @@ func (c *crawl) exportSkips(ctx context.Context, w io.Writer, end frontier.End, 
 }
 
 // Status returns how the crawl stands.
-func (r *Reader) Status(ctx context.Context) (frontier.Status, error) {
+func (r *Reader) Status(ctx context.Context) (overview.Status, error) {
 	c := &r.crawl
-	var status frontier.Status
+	var status overview.Status
 	err := c.view(ctx, func(ctx context.Context, tx pgx.Tx) (err error) {
 		if err := tx.QueryRow(ctx, `SELECT counts FROM pipecrawl_crawls WHERE id = $1`, c.id).Scan(&status.Counts); err != nil {
 			return err
@@ -165,13 +166,13 @@ func (r *Reader) Status(ctx context.Context) (frontier.Status, error) {
 		rows, _ := tx.Query(ctx, `
 			SELECT name, (SELECT count(*) FROM pipecrawl_hosts WHERE crawl = $1 AND owner = w.id AND queued > 0), seen
 			FROM pipecrawl_workers w WHERE crawl = $1 AND seen > now() - $2::interval ORDER BY name`, c.id, c.opts.Lease)
-		if status.Workers, err = pgx.CollectRows(rows, pgx.RowToStructByPos[frontier.Worker]); err != nil {
+		if status.Workers, err = pgx.CollectRows(rows, pgx.RowToStructByPos[overview.Worker]); err != nil {
 			return err
 		}
 		rows, _ = tx.Query(ctx, `
 			SELECT name, pages, queued FROM pipecrawl_hosts WHERE crawl = $1
 			ORDER BY queued DESC, pages DESC, name LIMIT $2`, c.id, busiestHosts)
-		status.Hosts, err = pgx.CollectRows(rows, pgx.RowToStructByPos[frontier.HostLoad])
+		status.Hosts, err = pgx.CollectRows(rows, pgx.RowToStructByPos[overview.HostLoad])
 		return err
 	})
 	return status, err

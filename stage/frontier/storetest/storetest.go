@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pipecrawl/pipecrawl/internal/bound"
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/stage/frontier"
 	"github.com/pipecrawl/pipecrawl/urlx"
@@ -149,7 +150,7 @@ func resume(c *crawl) {
 }
 
 func oddEntries(c *crawl) {
-	long := entry("[::1]:8080", strings.Repeat("x", stage.MaxURLLength-20), all-1)
+	long := entry("[::1]:8080", strings.Repeat("x", bound.URLLength-20), all-1)
 	long.Referrer, long.Reach = "http://a.test/'\"\\", urlx.Anywhere
 	long.Chain = stage.Chain{Via: []string{"http://a.test/1", "http://b.test/2"}, Cookie: true, Revisit: true}
 	invalid := frontier.Entry{Key: urlx.KeyOf("invalid"), URL: "\x00\xff: no URL", Skip: stage.SkipInvalid, Detail: "\x00\xfe"}

@@ -1,10 +1,15 @@
-package frontier
+// Package overview holds what the status command shows of a stored crawl.
+package overview
 
-import "time"
+import (
+	"time"
+
+	"github.com/pipecrawl/pipecrawl/stage/frontier"
+)
 
 // Status is how a stored crawl stands, as seen from outside it.
 type Status struct {
-	Counts
+	frontier.Counts
 	Workers []Worker   // those that are running
 	Hosts   []HostLoad // those with the most queued, the busiest first
 }
