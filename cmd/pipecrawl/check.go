@@ -225,7 +225,7 @@ func (f *checkFlags) readState(c *crawl, checker *check.Checker) error {
 	if c.openStore == nil {
 		return nil
 	}
-	if stats := c.pipeline.Stats(); stats.Done == 0 && stats.TotalPages() > 0 {
+	if stats := c.pipeline.Stats(); stats.Done == 0 && stats.TotalPages() > 0 && stats.Unread() == 0 {
 		c.say("this run has read no page, so the result is what --state had; to check the site again, use a new state")
 	}
 	if c.stateDir != "" {

@@ -147,3 +147,15 @@ func TestAnotherSiteThatShutsUsOutLeavesTheCheckComplete(t *testing.T) {
 	expect(t, r, map[string]string{other.URL + "/a": "unverified unavailable"})
 	same(t, nil, r.Gaps)
 }
+
+func TestAcceptCoversASiteThatIsDown(t *testing.T) {
+	other := sitetest.Serve(t, sitetest.Routes{"/robots.txt": sitetest.Status(404), "*": sitetest.Status(503)})
+	files, want := map[string]string{}, map[string]string{}
+	for i := range 20 {
+		url := fmt.Sprint(other.URL, "/", i)
+		files["index.html"], want[url] = files["index.html"]+links(url), "unverified unavailable"
+	}
+	cfg := pipecrawl.Config{AllowPrivate: true, Retries: new(2)}
+	expect(t, runFolder(t, files, cfg, Options{}), want)
+	expect(t, runFolder(t, files, cfg, Options{Accept: Statuses{{500, 599}}}), map[string]string{})
+}

@@ -83,9 +83,6 @@ type judge struct {
 
 // reach says what is wrong with the end of a link, anchors aside.
 func (j judge) reach(at arrival) Finding {
-	if at.skip == stage.SkipUnavailable && strings.HasPrefix(at.detail, "status 429") { // as docs/records.md has it
-		at.target = &target{status: http.StatusTooManyRequests}
-	}
 	switch {
 	case at.loop.Verdict != "":
 		return at.loop
@@ -95,6 +92,8 @@ func (j judge) reach(at arrival) Finding {
 		return broken(string(at.skip), at.detail)
 	case at.skip == stage.SkipRobots:
 		return unverified("robots", "robots.txt forbids it: "+at.detail)
+	case at.skip == stage.SkipUnavailable:
+		return j.unavailable(at.detail)
 	case at.skip != "":
 		return unverified(string(at.skip), at.detail)
 	case at.err != nil && at.status < 400:
@@ -112,12 +111,24 @@ func (j judge) reach(at arrival) Finding {
 		f.Verdict, f.Reason = Broken, "gone"
 	case at.status == http.StatusUnauthorized || at.status == http.StatusForbidden:
 		f.Reason = "forbidden"
-	case at.status == http.StatusTooManyRequests:
-		f.Reason = "rate_limited"
 	case at.status/100 == 5 && at.internal:
 		f.Verdict, f.Reason = Broken, "server_error"
 	case at.status/100 == 5:
 		f.Reason = "server_error"
+	}
+	return f
+}
+
+// unavailable judges a URL that was left unread. If its host answered with a status,
+// the cause begins with that, as docs/records.md has it.
+func (j judge) unavailable(cause string) Finding {
+	f := unverified(string(stage.SkipUnavailable), cause)
+	_, _ = fmt.Sscanf(cause, "status %d", &f.Status) // it stays 0 for another cause
+	switch {
+	case j.opts.Accept.has(f.Status):
+		return Finding{}
+	case f.Status == http.StatusTooManyRequests:
+		f.Reason, f.Detail = "rate_limited", statusLine(f.Status)
 	}
 	return f
 }
