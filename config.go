@@ -116,6 +116,10 @@ type Config struct {
 	// Proxy, TLS, Lookup and Dial then do nothing, and the address guard can
 	// judge only hosts that are IP addresses or localhost.
 	Transport http.RoundTripper
+	// Replay is like Transport, for one that answers from an archive, as that of
+	// warc.Open does. The crawl then has no delays and no retries, and skips the
+	// URLs for which it returns [stage.ErrUnarchived].
+	Replay http.RoundTripper
 	// Lookup and Dial replace the system's. Dial is given an IP address and port.
 	Lookup func(ctx context.Context, host string) ([]netip.Addr, error)
 	Dial   func(ctx context.Context, network, addr string) (net.Conn, error)
@@ -126,6 +130,9 @@ func (c *Config) complete() error {
 	c.MaxDepth = new(min(*cmp.Or(c.MaxDepth, new(frontier.Unlimited)), frontier.Unlimited))
 	c.Retries = cmp.Or(c.Retries, new(DefaultRetries))
 	c.Patience = cmp.Or(c.Patience, new(DefaultPatience))
+	if c.Replay != nil {
+		c.Transport, c.Retries, c.Patience = c.Replay, new(0), new(time.Duration(0))
+	}
 	c.PerHost = cmp.Or(c.PerHost, DefaultPerHost)
 	c.Timeout = cmp.Or(c.Timeout, bound.DefaultTimeout)
 	c.MaxBody = cmp.Or(c.MaxBody, bound.DefaultBody)
@@ -168,7 +175,7 @@ func (p *Pipeline) prepare() (err error) {
 	p.client = transport.New(transport.Options{
 		UserAgent: c.UserAgent, Header: c.Header, Jar: c.Jar, Proxy: c.Proxy, TLS: c.TLS, Timeout: c.Timeout,
 		PerHost: c.PerHost, Concurrency: c.Concurrency, Folders: c.Folders, Base: c.Transport, Lookup: c.Lookup, Dial: c.Dial,
-		LoggedIn: c.loggedIn(), FollowActions: c.FollowActions, Wrap: c.WrapTransport, HostHeaders: headers,
+		LoggedIn: c.loggedIn(), FollowActions: c.FollowActions, Wrap: c.WrapTransport, HostHeaders: headers, GzipOnly: c.KeepWire,
 	})
 	for _, seed := range c.Seeds {
 		if _, err := engine.SeedURL(seed, p.client); err != nil {
@@ -190,7 +197,7 @@ func (c *Config) normalizer() urlx.Normalizer {
 }
 
 func (c *Config) allowed() urlx.Zone {
-	if c.AllowPrivate {
+	if c.AllowPrivate || c.Replay != nil {
 		return urlx.Private
 	}
 	return 0

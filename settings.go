@@ -57,7 +57,7 @@ func (c *Config) settings() frontier.Settings {
 	for name, on := range map[string]bool{
 		"--cookies": c.Jar != nil, "user:password@ in a seed": slices.ContainsFunc(c.Seeds, logsIn),
 		"--sitemaps": c.Sitemaps, "--ignore-robots": c.IgnoreRobots, "--allow-private": c.AllowPrivate,
-		"--dedup loose": c.LooseDedup, "--follow-actions": c.FollowActions,
+		"--dedup loose": c.LooseDedup, "--follow-actions": c.FollowActions, "--replay": c.Replay != nil,
 	} {
 		set(name, strconv.FormatBool(on), "false")
 	}

@@ -47,6 +47,14 @@ func (c *clock) stop() time.Duration {
 	return time.Since(c.start)
 }
 
+// cut says why a body was not sent whole.
+func (c *clock) cut(err error) Kind {
+	if c.explain(err, "").Kind == KindTimeout {
+		return KindTimeout
+	}
+	return KindBody
+}
+
 // explain turns a failure of the exchange into an Error. missing says what did
 // not come, in case of a timeout.
 func (c *clock) explain(err error, missing string) *Error {

@@ -125,10 +125,8 @@ func (d *download) finishWire() {
 	case d.wireEnd:
 	case d.wireErr == nil:
 		p.Wire, p.WireCut = p.Wire[:min(int64(len(p.Wire)), max(d.MaxBody, p.Bytes))], KindTooLarge
-	case d.clock.explain(d.wireErr, "").Kind == KindTimeout:
-		p.WireCut = KindTimeout
 	default:
-		p.WireCut = KindBody
+		p.WireCut = d.clock.cut(d.wireErr)
 	}
 }
 

@@ -16,6 +16,9 @@ import (
 	"github.com/pipecrawl/pipecrawl/internal/transport"
 )
 
+// ErrUnarchived is what a transport that replays an archive returns for a request that is not in it.
+var ErrUnarchived = transport.ErrUnarchived
+
 // Fetch makes one request for the page. It follows no redirect and tries only
 // once: a redirect becomes a link, and the scheduler retries.
 //

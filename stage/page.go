@@ -44,6 +44,9 @@ type Page struct {
 	Wire    []byte `json:"-"` // the body as it was sent, still compressed but not in chunks; never nil
 	WireCut Kind   `json:"-"` // why Wire is not all of it: KindTooLarge, KindTimeout or KindBody
 
+	// Exchanges are the further requests that belong in an archive with the page; see [ExchangeOf].
+	Exchanges []*Exchange `json:"-"`
+
 	// Set by the parse step.
 	Base    string   `json:"-"` // the first <base href>, as written
 	Anchors []string `json:"-"` // every id and <a name>, if Parse.Anchors is set

@@ -122,6 +122,7 @@ const (
 	SkipBudget   Reason = "budget"  // a limit on pages or time was reached first
 	SkipStopped  Reason = "stopped" // the crawl was stopped first
 
+	SkipUnarchived  Reason = "unarchived"  // the crawl is a replay, and the archive lacks it
 	SkipUnavailable Reason = "unavailable" // its host was in trouble
 	SkipUnconfirmed Reason = "unconfirmed" // it may not be repeated, and the crawl died as it was being sent
 	SkipUnreached   Reason = "unreached"   // an earlier crawl had it, and no link has led to it; see Step.Expected
@@ -170,4 +171,6 @@ const (
 	KindPrivate Kind = "private"
 	// KindAction is the refusal of a request that may change something. A crawl turns it into a skip.
 	KindAction Kind = "action"
+	// KindUnarchived is the kind of [ErrUnarchived]. A crawl turns it into a skip.
+	KindUnarchived Kind = "unarchived"
 )

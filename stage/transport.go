@@ -62,7 +62,11 @@ func (t *pageTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 		defer clock.stop()
 		return nil, clock.explain(err, "no response")
 	}
-	answer := &pageBody{Reader: resp.Body, wire: resp.Body, clock: clock}
+	answer := &pageBody{clock: clock}
+	if fetch.KeepWire {
+		answer.exchange = fetch.tap(url, body, resp, clock)
+	}
+	answer.Reader, answer.wire = resp.Body, resp.Body
 	if coding := contentEncoding(resp); coding != "" {
 		decoded, err := transport.Decode(resp.Body, coding)
 		if err != nil {
@@ -96,6 +100,7 @@ type pageBody struct {
 	io.Reader
 	wire, decoder io.Closer
 	clock         *clock
+	exchange      *Exchange
 }
 
 func (b *pageBody) Close() error {

@@ -59,6 +59,12 @@ type store interface {
 	io.Closer
 }
 
+// sparing is an output like a [frontier.File].
+type sparing interface {
+	Path() string
+	Spared() bool
+}
+
 type stepWorkers struct {
 	step string
 	n    int
@@ -136,7 +142,7 @@ func (c *crawl) run() error {
 	interrupted := c.handleSignals()
 	err := c.pipeline.Run(c.ctx, c.outputs...)
 	for _, out := range c.outputs {
-		if f, ok := out.(*frontier.File); ok && f.Spared() {
+		if f, ok := out.(sparing); ok && f.Spared() {
 			c.say("%s is left as it was", f.Path())
 		}
 	}

@@ -40,7 +40,7 @@ func (f *renderFlags) apply(c *crawl) error {
 	if given("wait-for") && f.WaitFor == "" {
 		return usagef(`--wait-for "" is %w`, render.ErrSelector)
 	}
-	if f.MaxBody = c.MaxBody; given("timeout") {
+	if f.MaxBody, f.Images = c.MaxBody, c.KeepWire; given("timeout") {
 		f.Wait = c.Timeout
 	}
 	if !given("concurrency") {

@@ -27,7 +27,7 @@ list on stdin. The crawl stays on the seeds' sites and obeys robots.txt.`,
 		SuggestionsMinimumDistance: 2,
 	}
 	features := []feature{
-		new(seedFlags), new(reachFlags), new(paceFlags), new(identityFlags), new(urlFlags),
+		new(seedFlags), new(replayFlags), new(reachFlags), new(paceFlags), new(identityFlags), new(urlFlags),
 		new(outputFlags), new(warcFlags), new(renderFlags), new(contentFlags), new(stateFlags), new(sinceFlags), new(watchFlags),
 	}
 	crawlCommand(a, cmd, features, (*crawl).runAndSummarize)

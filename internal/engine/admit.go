@@ -82,7 +82,7 @@ func (s *scheduler) admit(ctx context.Context, h *host, now time.Time) *job {
 	if permit == nil {
 		return nil
 	}
-	if inherited := h.inherited; inherited && permit.delay > 0 && permit.skip == "" {
+	if inherited := h.inherited; inherited && !s.Replay && permit.delay > 0 && permit.skip == "" {
 		h.inherited = false
 		h.pace.notBefore(now.Add(permit.delay))
 		return nil
@@ -124,11 +124,18 @@ func (s *scheduler) use(permit *permit, j *job, now time.Time) *job {
 		j.sign, j.attempts, j.started, j.ended = robotsSign(permit.err), s.Retries+1, s.events, s.events
 		return j
 	}
-	j.host.pace.delay = max(j.host.pace.delay, permit.delay)
+	s.slow(j.host, permit.delay)
 	if s.resumable && !j.Request.Repeatable() {
 		return s.announce(j)
 	}
 	return s.start(j, now)
+}
+
+// slow holds the host to its Crawl-delay.
+func (s *scheduler) slow(h *host, crawlDelay time.Duration) {
+	if !s.Replay {
+		h.pace.delay = max(h.pace.delay, crawlDelay)
+	}
 }
 
 // skip sends the job through the steps with no request and no record.

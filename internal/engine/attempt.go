@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http/httptrace"
+	"slices"
 	"time"
 
 	"github.com/pipecrawl/pipecrawl/stage"
@@ -79,6 +80,9 @@ func (s *scheduler) land(j *job, now time.Time) {
 	}
 }
 
+// unsent are the failures for which no request was made. Each is also the reason of a skip.
+var unsent = []stage.Kind{stage.KindPrivate, stage.KindAction, stage.KindUnarchived}
+
 // attempt is the stage of the fetch step. It runs the installed one, unless an
 // earlier step has failed or answered the page, and acts on how that went.
 func (s *scheduler) attempt(ctx context.Context, p *stage.Page) error {
@@ -98,7 +102,7 @@ func (s *scheduler) attempt(ctx context.Context, p *stage.Page) error {
 		if err := s.steps.fetch.Apply(traced, p); err != nil {
 			return err
 		}
-		if p.Error != nil && (p.Error.Kind == stage.KindPrivate || p.Error.Kind == stage.KindAction) { // no request was made
+		if p.Error != nil && slices.Contains(unsent, p.Error.Kind) {
 			skip = &permit{skip: stage.Reason(p.Error.Kind), detail: p.Error.Message}
 		}
 	}
@@ -111,7 +115,7 @@ func (s *scheduler) attempt(ctx context.Context, p *stage.Page) error {
 	now := time.Now()
 	if skip != nil {
 		j.Skip, j.Detail = skip.skip, skip.detail
-	} else if fetches {
+	} else if fetches && !s.Replay {
 		j.sign = signOf(p)
 		if s.learn(j, now); !j.Request.Repeatable() && mayHaveArrived(p) {
 			j.sign = sign{} // whatever came of it is its answer

@@ -231,6 +231,9 @@ func (c *committer) write(j *job) error {
 			return err
 		}
 	}
+	if err := c.outputs.archive(c.scheduler.takeExchanges()); err != nil {
+		return err
+	}
 	return c.outputs.write(j.page)
 }
 

@@ -49,6 +49,7 @@ type Config struct {
 	Prefixed  bool              // or of all, since the seeds do not make the Sites
 
 	Overflow        bool // requests that are overdue do not count against the fetch step's workers
+	Replay          bool // every attempt is an answer, and tells nothing of a host
 	Retries         int
 	MaxPagesPerHost int           // or 0
 	Timeout         time.Duration // of a request
@@ -92,6 +93,9 @@ func Open(ctx context.Context, cfg Config) (_ *Engine, err error) {
 	counts, err := cfg.Store.Count(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if cfg.Replay {
+		cfg.Delay, cfg.Paces = 0, nil
 	}
 	e := &Engine{steps: newSteps(cfg.Steps), tally: newTally(counts)}
 	settings := e.steps.settings(cfg.Settings)

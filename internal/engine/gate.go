@@ -99,7 +99,7 @@ func (s *scheduler) loadRobots(ctx context.Context, h *host, e frontier.Entry, s
 	s.flights.add(r)
 	s.loads.Go(func() {
 		var answer *permit
-		file, err := FetchRobots(ctx, s.steps.fetch, name, e.Reach, s.Allowed)
+		file, err := s.fetchRobots(ctx, name, e.Reach)
 		if err == nil {
 			s.Logger.Debug("robots.txt", "origin", name, "attempt", attempt, "status", file.Status, "error", file.Error)
 			again := file.Error != nil && (file.Error.Temporary && attempt <= s.Retries && !probe || file.Error.Kind == stage.KindPrivate)

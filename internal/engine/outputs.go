@@ -78,6 +78,20 @@ func (o *outputs) write(p *stage.Page) (stop error) {
 	return stop
 }
 
+// archive hands exchanges to the outputs that take them.
+func (o *outputs) archive(exchanges []*stage.Exchange) error {
+	for _, x := range exchanges {
+		for _, out := range o.all {
+			if a, ok := out.(frontier.Archive); ok {
+				if err := a.WriteExchange(x); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
 func (o *outputs) flush() error {
 	for _, out := range o.all {
 		if err := out.Flush(); err != nil {

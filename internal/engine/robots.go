@@ -40,6 +40,8 @@ func FetchRobots(ctx context.Context, fetch stage.Step, origin string, reach, al
 		case p.Error == nil:
 		case p.Error.Kind == stage.KindAction: // as for any redirect that is not followed, there is no file
 			p.Status, p.Error = http.StatusFound, nil
+		case p.Error.Kind == stage.KindUnarchived:
+			p.Status, p.Error = http.StatusNotFound, nil
 		case p.Status >= 300 || p.Status != 0 && p.Error.Kind == stage.KindTooLarge:
 			p.Error = nil
 		case redirects > 0: // the origin itself did answer
@@ -52,6 +54,27 @@ func FetchRobots(ctx context.Context, fetch stage.Step, origin string, reach, al
 // unreachable reports whether a request failed before anything was asked of the server.
 func unreachable(err *stage.Error) bool {
 	return slices.Contains([]stage.Kind{stage.KindDNS, stage.KindConnect, stage.KindTLS, stage.KindProxy}, err.Kind)
+}
+
+// fetchRobots is FetchRobots with the installed step. It keeps the exchanges for the outputs.
+func (s *scheduler) fetchRobots(ctx context.Context, origin string, reach urlx.Zone) (*stage.Page, error) {
+	return FetchRobots(ctx, stage.Step{Name: s.steps.fetch.Name, Stage: stage.Func(func(ctx context.Context, p *stage.Page) error {
+		err := s.steps.fetch.Apply(ctx, p)
+		if x := p.Exchange(); x != nil && err == nil {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.exchanges = append(s.exchanges, x)
+		}
+		return err
+	})}, origin, reach, s.Allowed)
+}
+
+// takeExchanges returns those that have been kept since the last call.
+func (s *scheduler) takeExchanges() (kept []*stage.Exchange) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	kept, s.exchanges = s.exchanges, nil
+	return kept
 }
 
 // robotsSign is the sign of a page whose robots.txt could not be had. If nothing

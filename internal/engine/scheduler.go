@@ -31,6 +31,8 @@ type scheduler struct {
 	rulings  rulings
 	lease    *lease // with a shared store
 
+	exchanges []*stage.Exchange // for robots.txt, until the outputs get them
+
 	events   uint64 // starts and ends of attempts
 	unlocked bool   // it has let go of the lock, to ask the store or a step
 	stopped  frontier.End

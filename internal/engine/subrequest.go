@@ -52,7 +52,7 @@ func (s *scheduler) askNow(ctx context.Context, e *frontier.Entry, turn func() (
 			var file *stage.Page
 			var fetchCtx context.Context
 			if fetchCtx, err = turn(); err == nil {
-				file, err = FetchRobots(fetchCtx, s.steps.fetch, origin, e.Reach, s.Allowed)
+				file, err = s.fetchRobots(fetchCtx, origin, e.Reach)
 			}
 			if err == nil {
 				answer, err = s.steps.ask(ctx, e, file, false, s.Allowed)
@@ -71,7 +71,8 @@ func (s *scheduler) turn(ctx context.Context, url string, crawlDelay time.Durati
 	defer s.mu.Unlock()
 	h, own := s.hosts.named(urlx.Site(url)), make(subrequest, 1)
 	s.hosts.touch(h)
-	h.pace.delay, h.subrequests = max(h.pace.delay, crawlDelay), append(h.subrequests, own)
+	s.slow(h, crawlDelay)
+	h.subrequests = append(h.subrequests, own)
 	s.place(h, time.Now())
 	defer func() {
 		h.subrequests = slices.DeleteFunc(h.subrequests, func(other subrequest) bool { return other == own })

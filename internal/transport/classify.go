@@ -21,6 +21,9 @@ type failure struct {
 
 func (f *failure) Error() string { return f.message }
 
+// ErrUnarchived is the answer of an archive that lacks a request.
+var ErrUnarchived error = &failure{kind: "unarchived", message: "it is not in the archive"}
+
 var (
 	errNotHTTP        = &failure{kind: "protocol", message: "the response is not valid HTTP"}
 	errHeaderTooLarge = &failure{kind: "too_large", message: "the response's header is over 1 MiB"}
@@ -32,6 +35,7 @@ var (
 //
 //	private    the target is out of the request's reach
 //	action     the request may change something, and the client is logged in
+//	unarchived see [ErrUnarchived]
 //	dns        the name did not resolve
 //	connect    the connection was refused, or the host is unreachable
 //	tls        the handshake failed, or the certificate is bad

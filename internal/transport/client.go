@@ -33,6 +33,8 @@ type Options struct {
 	// HostHeaders go to an origin and its upgrade to https, and override Header.
 	// If only the upgrade is trusted, they go only there.
 	HostHeaders map[string]http.Header
+	// GzipOnly offers no other coding, as not every reader of an archive knows them.
+	GzipOnly bool
 	// Jar keeps cookies. Nil means a new jar.
 	Jar http.CookieJar
 	// LoggedIn says that Header, Jar or TLS may hold a login. Requests that may
@@ -106,6 +108,9 @@ func New(o Options) *Client {
 		followActions: o.FollowActions,
 	}
 	c.loggedIn.Store(o.LoggedIn)
+	if o.GzipOnly {
+		c.defaults.Set("Accept-Encoding", "gzip")
+	}
 	for name, values := range o.Header {
 		for _, v := range values {
 			c.header.Add(name, v)

@@ -48,6 +48,13 @@ type Resumable interface {
 	Close(ended bool) error
 }
 
+// An Archive is an [Output] that also gets the crawl's own exchanges, which belong
+// to no page: those for robots.txt. It needs a fetch step with KeepWire.
+type Archive interface {
+	Output
+	WriteExchange(x *stage.Exchange) error
+}
+
 // A Mark is how far a [Resumable] had been written at a commit.
 type Mark struct {
 	Size int64  `json:"size"` // in a unit of the output's choosing, such as bytes or rows

@@ -28,7 +28,7 @@ const unwanted = "Translate,MediaRouter,WebRtcHideLocalIpsWithMdns," +
 
 // flags leave the browser no way out but the requests that are intercepted.
 // chromedp adds --no-sandbox for root, who cannot have the sandbox.
-func flags() []chromedp.ExecAllocatorOption {
+func flags(images bool) []chromedp.ExecAllocatorOption {
 	return append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
 		// Every connection, to loopback too, needs a proxy that cannot be found,
 		// and no host or address resolves.
@@ -47,18 +47,18 @@ func flags() []chromedp.ExecAllocatorOption {
 		chromedp.Flag("disable-ipc-flooding-protection", false),
 		chromedp.Flag("block-new-web-contents", true), // the headless shell has no pop-up blocker
 
-		chromedp.Flag("blink-settings", "imagesEnabled=false"),
+		chromedp.Flag("blink-settings", fmt.Sprintf("imagesEnabled=%t,lazyLoadEnabled=false", images)),
 		chromedp.Flag("disable-gpu", true),
 		chromedp.WindowSize(1280, 1024),
 	)
 }
 
 // launch starts a browser. ctx bounds the start, and not the browser's life.
-func launch(ctx context.Context, path string) (*browser, error) {
+func launch(ctx context.Context, o Options) (*browser, error) {
 	b := new(browser)
 	life, kill := context.WithCancel(context.Background())
 	defer context.AfterFunc(ctx, kill)()
-	allocator, wait := chromedp.NewExecAllocator(life, append(flags(), chromedp.ExecPath(path), chromedp.ModifyCmdFunc(b.prepare))...)
+	allocator, wait := chromedp.NewExecAllocator(life, append(flags(o.Images), chromedp.ExecPath(o.Browser), chromedp.ModifyCmdFunc(b.prepare))...)
 	b.ctx, _ = chromedp.NewContext(allocator, chromedp.WithLogf(func(string, ...any) {})) // it ends with the allocator
 	b.close = func() { kill(); wait() }
 
@@ -66,7 +66,7 @@ func launch(ctx context.Context, path string) (*browser, error) {
 	_, err := chromedp.CallBrowser(b.ctx, fetch.Enable, fetch.EnableParams{})
 	if err != nil {
 		b.close()
-		return nil, fmt.Errorf("cannot start the browser %s: %.600s", path, strings.Join(strings.Fields(err.Error()), " "))
+		return nil, fmt.Errorf("cannot start the browser %s: %.600s", o.Browser, strings.Join(strings.Fields(err.Error()), " "))
 	}
 	return b, nil
 }

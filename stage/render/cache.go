@@ -19,7 +19,7 @@ type cacheKey struct {
 	reach  urlx.Zone // so that no page gets what the address guard would refuse it
 }
 
-// A cache holds the scripts and styles that were used last.
+// A cache holds the scripts, styles, images and fonts that were used last.
 type cache struct {
 	mu          sync.Mutex
 	entries     *simplelru.LRU[cacheKey, *response]
@@ -40,7 +40,7 @@ func (c *cache) get(key cacheKey) (*response, bool) {
 
 // add keeps r without its cookies, which would undo newer ones.
 func (c *cache) add(key cacheKey, r *response) {
-	kept := &response{status: r.status, header: r.header.Clone(), body: r.body}
+	kept := &response{status: r.status, header: r.header.Clone(), body: r.body, exchange: r.exchange}
 	kept.header.Del("Set-Cookie")
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -53,6 +53,9 @@ func (c *cache) add(key cacheKey, r *response) {
 
 func weight(key cacheKey, r *response) int {
 	n := len(key.url) + len(r.body)
+	if r.exchange != nil {
+		n += len(r.exchange.Wire)
+	}
 	for name, values := range r.header {
 		for _, value := range values {
 			n += len(name) + len(value)

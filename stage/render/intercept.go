@@ -20,6 +20,7 @@ import (
 
 const (
 	maxRequests = 1000 // that one page may make
+	maxKept     = 8    // times MaxBody, of the responses that a page holds for an archive
 	retryWait   = 250 * time.Millisecond
 )
 
@@ -35,7 +36,7 @@ func (t *tab) onRequest(event any) {
 		case top && !t.served:
 			t.served, t.answered = true, time.Now()
 			t.tasks.Go(func() { t.answer(e, t.client.document) })
-		case top || !needed(e):
+		case top || !needed(e) && !(t.Images && isImage(e)):
 			t.tasks.Go(func() { t.answer(e, nil) })
 		case t.asked == maxRequests:
 			t.note(t.client.page.URL, fmt.Sprintf("the page is over the limit of %d requests", maxRequests))
@@ -65,8 +66,13 @@ func needed(e *fetch.EventRequestPaused) bool {
 	return false
 }
 
+// isImage reports whether a request is for an image or a font.
+func isImage(e *fetch.EventRequestPaused) bool {
+	return urlx.IsHTTP(e.Request.URL) && (e.ResourceType == resources.ResourceTypeImage || e.ResourceType == resources.ResourceTypeFont)
+}
+
 func (t *tab) forward(e *fetch.EventRequestPaused) {
-	shared := e.ResourceType == resources.ResourceTypeScript || e.ResourceType == resources.ResourceTypeStylesheet
+	shared := e.ResourceType == resources.ResourceTypeScript || e.ResourceType == resources.ResourceTypeStylesheet || isImage(e)
 	resp, err := t.client.do(request(e.Request).WithContext(t.requests), shared)
 	if e.Request.Method == http.MethodGet && mayPass(resp, err) {
 		select {
@@ -76,7 +82,8 @@ func (t *tab) forward(e *fetch.EventRequestPaused) {
 		}
 	}
 	t.handle(func() {
-		needed := e.ResourceType != resources.ResourceTypeStylesheet && e.ResourceType != resources.ResourceTypeDocument
+		needed := e.ResourceType != resources.ResourceTypeStylesheet && e.ResourceType != resources.ResourceTypeDocument && !isImage(e)
+		t.keep(resp)
 		switch {
 		case err != nil && t.requests.Err() != nil:
 			t.noteLate(e.Request.URL)
@@ -94,6 +101,18 @@ func (t *tab) forward(e *fetch.EventRequestPaused) {
 		delete(t.pending, e.RequestID)
 		t.answered = time.Now()
 	})
+}
+
+// keep notes a response's exchange for the archive, if the page has room for it.
+func (t *tab) keep(r *response) {
+	if r == nil || r.exchange == nil {
+		return
+	}
+	if t.kept += int64(len(r.exchange.Wire)); t.kept > maxKept*t.MaxBody {
+		t.note(r.exchange.URL, fmt.Sprintf("it is not archived, as the page has loaded over %d bytes", maxKept*t.MaxBody))
+		return
+	}
+	t.exchanges = append(t.exchanges, r.exchange)
 }
 
 // mayPass reports whether a request has failed for a cause that may pass.

@@ -21,6 +21,8 @@ type response struct {
 	status int
 	header http.Header
 	body   []byte
+
+	exchange *stage.Exchange // if the crawl keeps those
 }
 
 // A network is what the requests of all pages have in common.
@@ -108,13 +110,13 @@ func (c *client) send(req *http.Request) (*response, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer resp.Body.Close() //nolint:errcheck // only read from
 	body, err := io.ReadAll(io.LimitReader(resp.Body, c.maxBody+1))
+	_ = resp.Body.Close() // only read from
 	if err != nil {
 		return nil, err
 	}
 	if int64(len(body)) > c.maxBody {
 		return nil, fmt.Errorf("the body is over the limit of %d bytes", c.maxBody)
 	}
-	return &response{status: resp.StatusCode, header: resp.Header, body: body}, nil
+	return &response{status: resp.StatusCode, header: resp.Header, body: body, exchange: stage.ExchangeOf(resp)}, nil
 }

@@ -43,6 +43,8 @@ type Options struct {
 	// MaxBody bounds the DOM, and each response to a request of the browser.
 	// The default is 32 MiB.
 	MaxBody int64
+	// Images has the browser load images and fonts too, which an archive needs.
+	Images bool
 }
 
 // Stage replaces the body of an HTML page with its rendered DOM. Its place is
@@ -70,7 +72,7 @@ func New(ctx context.Context, o Options) (s *Stage, err error) {
 	if o.Browser, err = Find(o.Browser); err != nil {
 		return nil, err
 	}
-	b, err := launch(ctx, o.Browser)
+	b, err := launch(ctx, o)
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +120,7 @@ func (s *Stage) Process(ctx context.Context, p *stage.Page) error {
 		return stage.Retry(errors.New("a request of the page failed: "+failure), 0)
 	}
 	p.SetUTF8([]byte(r.dom))
-	p.Links = append(p.Links, r.navigations...)
+	p.Links, p.Exchanges = append(p.Links, r.navigations...), append(p.Exchanges, r.exchanges...)
 	if !r.matched {
 		p.FailField("wait_for", fmt.Errorf("nothing matched %s in %v", s.opts.WaitFor, s.opts.Wait))
 	}
@@ -136,7 +138,7 @@ func (s *Stage) take(ctx context.Context) (*browser, error) {
 		}
 		b.close()
 	}
-	return launch(ctx, s.opts.Browser)
+	return launch(ctx, s.opts)
 }
 
 func (s *Stage) pop() (b *browser) {

@@ -39,6 +39,7 @@ type result struct {
 	dom         string
 	matched     bool // WaitFor did, or there is none
 	navigations []stage.Link
+	exchanges   []*stage.Exchange
 	failure     string // why a request of the page got no answer
 	passing     string // the same, for a script or data, where the cause may pass
 	ownPassing  string // the same, on the page's own site
@@ -67,6 +68,7 @@ type tab struct {
 	result
 	served   bool                       // the page has been given to the browser
 	asked    int                        // requests so far
+	kept     int64                      // bytes in its exchanges
 	pending  map[fetch.RequestID]string // the URLs of those without an answer
 	answered time.Time                  // when the last request ended, or else the page was given
 }

@@ -35,7 +35,7 @@ func (f *file) expected(why func([]urlx.Key) ([]stage.Reason, error)) iter.Seq2[
 // inDoubt are the reasons for not requesting a page that say nothing against it.
 var inDoubt = []stage.Reason{
 	stage.SkipUnavailable, stage.SkipUnreached, stage.SkipBudget, stage.SkipDepth, stage.SkipStopped,
-	stage.SkipTrap, stage.SkipPrivate, stage.SkipAction,
+	stage.SkipTrap, stage.SkipPrivate, stage.SkipAction, stage.SkipUnarchived,
 }
 
 // unrequested returns the record for the earlier page at spot i, if the crawl has

@@ -54,6 +54,8 @@ func Example() {
 	}
 	// Output:
 	// warcinfo ""
+	// request "http://shop.localhost/robots.txt"
+	// response "http://shop.localhost/robots.txt"
 	// request "http://shop.localhost/"
 	// response "http://shop.localhost/"
 	// request "http://shop.localhost/prices.txt"

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/nlnwa/gowarc/v3"
@@ -14,23 +13,31 @@ import (
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
-// request returns the record of the page's request, which the record with the
-// given ID answers.
-func request(p *stage.Page, date time.Time, answerID string) record {
-	_, host, _ := strings.Cut(urlx.Origin(p.URL), "://")
-	start := fmt.Sprintf("GET %s HTTP/1.1\r\nHost: %s", urlx.Target(p.URL), host)
+// pair returns the request and the response record of an exchange.
+func pair(x *stage.Exchange) ([]byte, error) {
+	answer := response(x)
+	return encode(request(x, answer.id), answer)
+}
+
+// request returns the record of a request, which the record with the given ID answers.
+func request(x *stage.Exchange, answerID string) record {
+	_, host, _ := strings.Cut(urlx.Origin(x.URL), "://")
+	start := fmt.Sprintf("%s %s HTTP/1.1\r\nHost: %s", x.Method, urlx.Target(x.URL), host)
+	if len(x.Body) > 0 {
+		start += fmt.Sprintf("\r\nContent-Length: %d", len(x.Body))
+	}
 	return record{
-		kind: gowarc.Request, id: newID(), date: date, contentType: "application/http;msgtype=request",
-		fields: []field{{gowarc.WarcTargetURI, p.URL}, {gowarc.WarcConcurrentTo, answerID}},
-		head:   head(start, p.PublicRequestHeader()),
+		kind: gowarc.Request, id: newID(), date: x.Started, contentType: "application/http;msgtype=request",
+		fields: []field{{gowarc.WarcTargetURI, x.URL}, {gowarc.WarcConcurrentTo, answerID}},
+		head:   head(start, x.Header), payload: x.Body,
 	}
 }
 
-// response returns the record of the page's response. Its header describes the
+// response returns the record of a response. Its header describes the
 // payload as it is stored: net/http has removed Transfer-Encoding along with the
 // chunks. HTTP/2 has no text form, so it is written as HTTP/1.1, which readers know.
-func response(p *stage.Page, date time.Time) record {
-	resp := p.Response
+func response(x *stage.Exchange) record {
+	resp := x.Response
 	version := "HTTP/1.1"
 	if resp.Proto == "HTTP/1.0" {
 		version = resp.Proto
@@ -39,16 +46,16 @@ func response(p *stage.Page, date time.Time) record {
 	header.Del("Set-Cookie")
 	_, phrase, _ := strings.Cut(resp.Status, " ")
 	r := record{
-		kind: gowarc.Response, id: newID(), date: date, contentType: "application/http;msgtype=response",
-		fields:  []field{{gowarc.WarcTargetURI, p.URL}},
+		kind: gowarc.Response, id: newID(), date: x.Started, contentType: "application/http;msgtype=response",
+		fields:  []field{{gowarc.WarcTargetURI, x.URL}},
 		head:    head(fmt.Sprintf("%s %03d %s", version, resp.StatusCode, oneLine(phrase)), header),
-		payload: p.Wire,
+		payload: x.Wire,
 	}
 	if resp.ProtoMajor == 2 {
 		r.fields = append(r.fields, field{"WARC-Protocol", "h2"})
 	}
-	if p.WireCut != "" {
-		r.fields = append(r.fields, field{gowarc.WarcTruncated, truncation(p.WireCut)})
+	if x.WireCut != "" {
+		r.fields = append(r.fields, field{gowarc.WarcTruncated, truncation(x.WireCut)})
 	}
 	if resp.StatusCode == http.StatusNotModified { // as a response it would be replayed as an empty page
 		r.kind, r.fields = gowarc.Revisit, append(r.fields, field{gowarc.WarcProfile, gowarc.ProfileServerNotModifiedV1_1})

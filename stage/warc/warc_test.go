@@ -47,8 +47,8 @@ func same[T any](t *testing.T, what string, got, want T) {
 	}
 }
 
-// archive crawls, and returns the records by type and path, such as "response /".
-func archive(t *testing.T, cfg pipecrawl.Config, later ...stage.Step) map[string]record {
+// write crawls, and returns the path of the archive.
+func write(t *testing.T, cfg pipecrawl.Config, later ...stage.Step) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "a.warc.gz")
 	cfg.KeepWire, cfg.Retries = true, new(0)
@@ -61,7 +61,14 @@ func archive(t *testing.T, cfg pipecrawl.Config, later ...stage.Step) map[string
 	if err := p.Run(t.Context(), must(warc.File(path, "test/1"))); err != nil {
 		t.Fatal(err)
 	}
-	records := map[string]record{}
+	return path
+}
+
+// archive crawls, and returns the records by type and path, such as "response /".
+// It leaves out robots.txt.
+func archive(t *testing.T, cfg pipecrawl.Config, later ...stage.Step) map[string]record {
+	t.Helper()
+	records, path := map[string]record{}, write(t, cfg, later...)
 	for file := bytes.NewReader(must(os.ReadFile(path))); file.Len() > 0; {
 		r := readMember(t, file)
 		name := r.Get("WARC-Type")
@@ -69,7 +76,11 @@ func archive(t *testing.T, cfg pipecrawl.Config, later ...stage.Step) map[string
 		if uri := r.Get("WARC-Target-URI"); uri != "" {
 			name += " /" + strings.SplitN(uri, "/", 4)[3]
 		}
-		records[name] = r
+		if _, twice := records[name]; twice {
+			t.Errorf("%s is there twice", name)
+		} else if !strings.HasSuffix(name, "/robots.txt") {
+			records[name] = r
+		}
 	}
 	return records
 }
@@ -159,6 +170,14 @@ func TestSecretsStayOut(t *testing.T) {
 		if text := fmt.Sprint(r); strings.Contains(text, "secret") || strings.Contains(text, "Authorization") {
 			t.Errorf("%s holds a secret: %s", name, text)
 		}
+	}
+}
+
+func TestOnlyGzipIsOffered(t *testing.T) {
+	site := sitetest.Serve(t, sitetest.Routes{"/": sitetest.HTML("")})
+	write(t, pipecrawl.Config{Seeds: []string{site.URL}})
+	for _, r := range site.Log() {
+		same(t, r.Target, r.Header.Get("Accept-Encoding"), "gzip")
 	}
 }
 
