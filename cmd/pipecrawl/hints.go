@@ -1,8 +1,6 @@
 package main
 
 import (
-	"crypto/tls"
-	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -48,50 +46,4 @@ func (c *crawl) explainUnread(s pipecrawl.Stats) string {
 		return text + "run the same command again to get the rest"
 	}
 	return text + "crawl again (with --state, a second run gets only the rest; --patience sets the wait)"
-}
-
-// advice says what to do about a crawl in which nothing could be crawled.
-func advice(err error) string {
-	o, ok := errors.AsType[*frontier.Obstacle](err)
-	if !ok {
-		return ""
-	}
-	var kind stage.Kind
-	if o.Err != nil {
-		kind = o.Err.Kind
-	}
-	switch {
-	case kind == stage.KindDNS:
-		return "; check the spelling of the host (or of the folder), and the network"
-	case kind == stage.KindConnect:
-		return "; check the port, and that the server is running"
-	case kind == stage.KindTLS && is[*tls.CertificateVerificationError](o.Err):
-		return "; if you trust the server all the same, use --insecure"
-	case kind == stage.KindTLS && is[tls.RecordHeaderError](o.Err):
-		return "; try http://"
-	case kind == stage.KindTimeout:
-		return "; try a longer --timeout"
-	case o.Status == 401 || o.Status == 403:
-		return "; to log in, use user:password@ in the seed, --header or --cookies"
-	case o.Status == 404 && strings.HasSuffix(o.URL, "/"):
-		return "; check the path (a folder needs an index.html)"
-	case o.Status == 404:
-		return "; check the path"
-	case o.Skip == stage.SkipUnavailable:
-		return "; try again later, or with a new login if the site needs one"
-	case o.Skip == stage.SkipRobots:
-		return "; if the site is your own, use --ignore-robots"
-	case o.Skip == stage.SkipScope:
-		return "; start from there, or widen --scope"
-	case o.Skip == stage.SkipAction:
-		return "; if the request is harmless, use --follow-actions"
-	case o.Skip == stage.SkipPrivate:
-		return "; if that is meant, use --allow-private"
-	}
-	return ""
-}
-
-func is[E error](err error) bool {
-	_, ok := errors.AsType[E](err)
-	return ok
 }

@@ -8,6 +8,7 @@ import (
 	"log"
 	"os"
 
+	"github.com/pipecrawl/pipecrawl/internal/app/advice"
 	"github.com/pipecrawl/pipecrawl/internal/app/watch"
 	"github.com/pipecrawl/pipecrawl/internal/plain"
 )
@@ -68,7 +69,7 @@ func (a *app) exitCode(err error) int {
 		e = exit{exitFailed, err}
 	}
 	if e.err != nil {
-		a.say("%v%s", err, advice(err))
+		a.say("%v%s", err, advice.ForCommand(err))
 	}
 	return e.code
 }

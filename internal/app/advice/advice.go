@@ -28,6 +28,7 @@ func advise(err error) (command, page string) {
 	if !ok {
 		return "", ""
 	}
+	const down = "; the site may be down: try again later"
 	both := func(text string) (string, string) { return text, text }
 	var kind stage.Kind
 	if o.Err != nil {
@@ -43,19 +44,23 @@ func advise(err error) (command, page string) {
 	case kind == stage.KindTLS && is[tls.RecordHeaderError](o.Err):
 		return both("; try http://")
 	case kind == stage.KindTimeout:
-		return "; the site may be down: try again later, or with a longer --timeout", "; the site may be down: try again later"
+		return down + ", or with a longer --timeout", down
 	case o.Status == 401 || o.Status == 403:
 		return "; to log in, use user:password@ in the seed, --header or --cookies", "; to log in, put user:password@ before the host"
 	case o.Status == 404 && strings.HasSuffix(o.URL, "/"):
 		return "; check the path (a folder needs an index.html)", "; check the path"
 	case o.Status == 404:
 		return both("; check the path")
-	case o.Status == 429, o.Status >= 500, o.Skip == stage.SkipUnavailable:
-		return both("; the site may be down: try again later")
+	case o.Status == 429, o.Status >= 500:
+		return both(down)
+	case o.Skip == stage.SkipUnavailable:
+		return both(down + ", or with a new login if it needs one")
 	case o.Skip == stage.SkipRobots:
 		return "; if the site is your own, use --ignore-robots", `; if the site is your own, tick "ignore robots.txt"`
 	case o.Skip == stage.SkipScope:
 		return "; start from there, or widen --scope", "; start from there"
+	case o.Skip == stage.SkipAction:
+		return "; if the request is harmless, use --follow-actions", "; if the request is harmless, start from there"
 	case o.Skip == stage.SkipPrivate:
 		return "; if that is meant, use --allow-private", "; if that is meant, start from there"
 	}

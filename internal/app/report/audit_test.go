@@ -12,6 +12,7 @@ import (
 func TestAudit(t *testing.T) {
 	sameText := func(f *fake) { f.ContentHash = "same" }
 	sameBytes := func(f *fake) { f.Hash = "bytes" }
+	posted := func(body string) func(*fake) { return func(f *fake) { f.Method, f.RequestBody = "POST", body } }
 	sameMeta := func(f *fake) { f.Meta = html("/a").Meta }
 	for name, c := range map[string]struct {
 		records []fake
@@ -71,6 +72,9 @@ func TestAudit(t *testing.T) {
 			"missing_title /", "duplicate_title /a /b", "duplicate_title /b /a", "missing_description /d", "duplicate_description /a /b",
 			"duplicate_description /b /a", "missing_heading /d", "duplicate_heading /a /b", "duplicate_heading /b /a",
 		}},
+		"the answer to a form is not the page at its URL": {[]fake{
+			html("/", "/find"), html("/find").with(posted("q=1")), html("/find"), answer("/find", 500).with(posted("q=2")),
+		}, []string{"broken /find"}},
 		"a staging site": {[]fake{html("/").canonical("https://live.test/").titled("T"), html("/a").canonical("https://live.test/a").titled("T")},
 			[]string{"duplicate_title / /a", "duplicate_title /a /"}},
 		"content": {[]fake{
@@ -153,7 +157,7 @@ func TestUnreadURLsAreNotBroken(t *testing.T) {
 		trouble + " (status 429 Too Many Requests).":     answer("/x", 429),
 		trouble + ".": answer("/x", 404).carried(stage.SkipUnavailable),
 		trouble + ". An earlier crawl stands in for 1 page.":                      html("/x").carried(stage.SkipUnavailable),
-		"The crawl is incomplete: 1 URL went unread behind a page that failed.":   answer("/x", 500).carried("unreached"),
+		"The crawl is incomplete: 1 URL could not be reached.":                    answer("/x", 500).carried("unreached"),
 		"The crawl was stopped: 1 URL went unread.":                               skipped("/x", stage.SkipStopped, ""),
 		"The crawl was cut short: 1 URL went unread at a limit on pages or time.": skipped("/x", stage.SkipBudget, ""),
 		"The crawl was cut short: 1 URL went unread beyond the depth limit.":      skipped("/x", stage.SkipDepth, ""),

@@ -19,8 +19,7 @@ type skip struct {
 
 // Reasons besides those of a skip record.
 const (
-	skipUnreached stage.Reason = "unreached" // --since kept the earlier record
-	skipUnknown   stage.Reason = "unknown"   // there is no record, and no skip records to say why
+	skipUnknown stage.Reason = "unknown" // there is no record, and no skip records to say why
 
 	// SkipNoRecord is for a URL with no record in a crawl that has recorded all that
 	// it skipped. The crawl took it for another spelling of a page, or it was filtered out.
@@ -67,7 +66,8 @@ type shortfall struct {
 
 var shortfalls = []shortfall{
 	{stage.SkipUnavailable, "is incomplete", "went unread because the host was in trouble"},
-	{skipUnreached, "is incomplete", "went unread behind a page that failed"},
+	{stage.SkipUnreached, "is incomplete", "could not be reached"},
+	{stage.SkipUnconfirmed, "is incomplete", "went unanswered when an earlier run died"},
 	{stage.SkipStopped, "was stopped", "went unread"},
 	{stage.SkipBudget, "was cut short", "went unread at a limit on pages or time"},
 	{stage.SkipDepth, "was cut short", "went unread beyond the depth limit"},

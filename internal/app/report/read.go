@@ -29,37 +29,6 @@ type Options struct {
 	GetSitemaps string
 }
 
-type record struct {
-	visit
-	Type     stage.Type   `json:"type"`
-	URL      string       `json:"url"`
-	Location string       `json:"location"`
-	Change   string       `json:"change"`
-	Reason   stage.Reason `json:"reason"`
-	Detail   string       `json:"detail"`
-	NoFollow bool         `json:"nofollow"`
-	Meta     *meta        `json:"meta"`
-	Links    []link       `json:"links"`
-}
-
-type meta struct {
-	Description string            `json:"description"`
-	Canonical   string            `json:"canonical"`
-	Headings    []stage.Heading   `json:"headings"`
-	Hreflang    map[string]string `json:"hreflang"`
-}
-
-type link struct {
-	URL   string `json:"url"`
-	Tag   string `json:"tag"`
-	Rel   string `json:"rel"`
-	Count int32  `json:"count"`
-}
-
-func (l *link) is(rel string) bool {
-	return strings.Contains(l.Rel, rel) && slices.Contains(strings.Fields(strings.ReplaceAll(l.Rel, ",", " ")), rel)
-}
-
 // Read reads a crawl to its end, and leaves out each line that is no record.
 // The report does not depend on the order of the lines.
 func Read(in io.Reader, o Options) (*Report, error) {
@@ -113,7 +82,7 @@ func (g *graph) addLine(line records.Line) error {
 		return &records.LineError{Number: line.Number, Err: fmt.Errorf("a record of type %.24q is not from a crawl", r.Type)}
 	}
 	g.hasSkips = g.hasSkips || r.Type == stage.TypeSkip
-	n := g.node(r.URL)
+	n := g.nodeOf(&r)
 	switch skip, hasPage := r.standing(); {
 	case hasPage && n.page != nil:
 		g.Repeats++
@@ -181,8 +150,19 @@ func (g *graph) addMeta(p *visit, m *meta) {
 
 // node joins the spellings of a URL as a crawl does. It goes by the spelling
 // that was requested, or else by the least, which has an escape if any has.
-func (g *graph) node(url string) *node {
-	key := urlx.Normalizer{}.Key(url)
+func (g *graph) node(url string) *node { return g.nodeAt(urlx.Normalizer{}.Key(url), url) }
+
+// nodeOf keeps a request such as a POST apart from the page that links lead to.
+func (g *graph) nodeOf(r *record) *node {
+	if r.Method == "" && r.Body == "" {
+		return g.node(r.URL)
+	}
+	n := g.nodeAt(urlx.KeyOf(r.Method+" "+r.URL+" "+r.Body), r.URL)
+	n.sent = true
+	return n
+}
+
+func (g *graph) nodeAt(key urlx.Key, url string) *node {
 	n := g.byKey[key]
 	if n == nil {
 		n = &node{url: urlx.Normalizer{}.Clean(url), id: int32(len(g.byID))}

@@ -40,6 +40,7 @@ type node struct {
 	wanted   bool   // a link, redirect or sitemap leads here
 	followed bool   // and not all of those are nofollow
 	own      bool   // it is on a site of the seeds
+	sent     bool   // it stands for a request with a method or a body
 	inIndex  bool   // a sitemap index lists it, as a sitemap
 
 	// Set by Report.trace.
@@ -81,9 +82,9 @@ func (n *node) redirecting() bool { return n.page != nil && n.page.next != nil &
 
 func (n *node) served() bool { return n.page != nil && n.page.Status/100 == 2 && n.page.Error == nil }
 
-// isHTML reports whether n is an HTML page that was served well.
+// isHTML reports whether n is an HTML page that was served well, and that a link can lead to.
 func (n *node) isHTML() bool {
-	return n.served() && (n.page.ContentType == "text/html" || n.page.ContentType == "application/xhtml+xml")
+	return n.served() && !n.sent && (n.page.ContentType == "text/html" || n.page.ContentType == "application/xhtml+xml")
 }
 
 // outcome returns the kind of the error, or else the status, or "" if there is no answer.

@@ -97,8 +97,8 @@ func (j *job) crawl(ctx context.Context) (status string, unrecorded stage.Reason
 		return "Found " + watch.Count(j.state.Found, "link") + ".", unrecorded, err
 	}
 	summary := "Crawled " + watch.Count(stats.Done, "page") + ": " + watch.Ending(stats) + "."
-	if actions := watch.Actions(stats); actions != "" {
-		summary += " " + actions + "."
+	if n := stats.Skips[stage.SkipAction]; n > 0 { // too risky for a box
+		summary += " " + watch.Count(n, "URL") + " not requested, as that may change something; to lift this, start pipecrawl ui with --follow-actions."
 	}
 	return summary, unrecorded, err
 }

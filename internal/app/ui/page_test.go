@@ -153,7 +153,7 @@ func TestAdviceFitsThePage(t *testing.T) {
 		start(tab, url)
 		pagetest.Expect(tab, `(`+problem+`).includes("`+url+`") && (`+problem+`).split("; ").at(-1)`, want)
 	}
-	const down = "the site may be down: try again later"
+	const down = "the site may be down: try again later, or with a new login if it needs one"
 	advises("http://no-such-name.test", "check the spelling of the host, and the network")
 	advises(sitetest.Serve(t, sitetest.Routes{"/robots.txt": sitetest.Status(http.StatusServiceUnavailable)}).URL, down)
 	advises(sitetest.Serve(t, sitetest.Routes{"/": sitetest.Status(http.StatusUnauthorized)}).URL, "to log in, put user:password@ before the host")
@@ -171,6 +171,20 @@ func TestAdviceFitsThePage(t *testing.T) {
 	tab.Click("#go:enabled")
 	pagetest.Expect(tab, `[`+problem+`, ...texts("#status")]`, []string{"", "Found 1 link."})
 	pagetest.Expect(tab, `texts("label:has(:checked)")`, []string{" ignore robots.txt", " accept any certificate"})
+}
+
+func TestASiteThatGoesDownIsIncomplete(t *testing.T) {
+	var links []string
+	for i := range 40 {
+		links = append(links, "/"+strconv.Itoa(i))
+	}
+	down := sitetest.Status(http.StatusServiceUnavailable)
+	site := sitetest.Serve(t, sitetest.Routes{"/": sitetest.InTurn(sitetest.Links(links...), down), "*": down})
+	tab := pagetest.Open(t, serve(t, func(cfg *pipecrawl.Config) { cfg.Patience = new(time.Second) }).URL())
+	tab.Click("#recursive")
+	start(tab, site.URL)
+	pagetest.Expect(tab, `$("status").textContent.split(" (")[0]`, "Crawled 1 page: incomplete, with 40 URLs unread")
+	pagetest.Expect(tab, verdict+`.map((text) => text.split(" (")[0])`, []string{"The crawl is incomplete: 40 URLs went unread because the host was in trouble"})
 }
 
 func TestTheReportHasTheWholeAudit(t *testing.T) {
