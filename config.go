@@ -21,6 +21,7 @@ import (
 	"github.com/pipecrawl/pipecrawl/internal/transport"
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/stage/frontier"
+	"github.com/pipecrawl/pipecrawl/stage/login"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
@@ -80,6 +81,9 @@ type Config struct {
 	TLS          *tls.Config
 	IgnoreRobots bool // robots.txt, Crawl-delay and nofollow; for a site of your own
 	AllowPrivate bool // let public pages and folders lead to loopback and private addresses
+
+	// Login, if set, logs in through a form before the first request, and again when that lapses.
+	Login *login.Form
 
 	// FollowActions lets a crawl that is logged in follow links that may change
 	// something, such as /posts/7/delete or /logout.
@@ -205,9 +209,17 @@ func (c *Config) allowed() urlx.Zone {
 
 // loggedIn reports whether the crawl starts with what may be a login, apart from its seeds.
 func (c *Config) loggedIn() bool {
-	return c.Jar != nil || c.TLS != nil && (len(c.TLS.Certificates) > 0 || c.TLS.GetClientCertificate != nil) ||
+	return c.Jar != nil || c.Login != nil || c.TLS != nil && (len(c.TLS.Certificates) > 0 || c.TLS.GetClientCertificate != nil) ||
 		slices.ContainsFunc(c.headerNames(), loginHeader.MatchString)
 }
 
 // loginHeader matches Cookie, Authorization, X-Api-Key, Private-Token and the like.
 var loginHeader = regexp.MustCompile(`(?i)^[^@]*(cookie|auth|token|key|session|jwt|secret|-user)`)
+
+// addLogin puts the session of Config.Login around the fetch stage. An archive needs none.
+func (p *Pipeline) addLogin() (err error) {
+	if fetch := &p.steps[0]; p.cfg.Login != nil && p.cfg.Replay == nil {
+		fetch.Stage, err = login.New(*p.cfg.Login, fetch.Stage, p.cfg.Delay)
+	}
+	return err
+}

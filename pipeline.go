@@ -68,6 +68,9 @@ func New(cfg Config) (*Pipeline, error) {
 		(&stage.Robots{UserAgent: c.UserAgent, Exempt: c.exempt()}).Step(),
 		stage.Emit{}.Step(),
 	}
+	if err := p.addLogin(); err != nil {
+		return nil, err
+	}
 	return p, nil
 }
 

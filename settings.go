@@ -55,7 +55,7 @@ func (c *Config) settings() frontier.Settings {
 	list("--header", c.headerNames())
 	list("--base-url", slices.Collect(maps.Keys(c.Folders)))
 	for name, on := range map[string]bool{
-		"--cookies": c.Jar != nil, "user:password@ in a seed": slices.ContainsFunc(c.Seeds, logsIn),
+		"--cookies": c.Jar != nil, "--login": c.Login != nil, "user:password@ in a seed": slices.ContainsFunc(c.Seeds, logsIn),
 		"--sitemaps": c.Sitemaps, "--ignore-robots": c.IgnoreRobots, "--allow-private": c.AllowPrivate,
 		"--dedup loose": c.LooseDedup, "--follow-actions": c.FollowActions, "--replay": c.Replay != nil,
 	} {

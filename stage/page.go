@@ -38,7 +38,7 @@ type Page struct {
 
 	// Set by a crawl after the fetch step.
 	Gate  Gate          `json:"-"` // of the requests of [Page.Transport]
-	Delay time.Duration `json:"-"` // the least time between two requests to the page's host
+	Delay time.Duration `json:"-"` // the least time between two requests to the page's host; the fetch step has it too
 
 	// Set by the fetch step with Fetch.KeepWire, which downloads every body, whatever its status and type.
 	Wire    []byte `json:"-"` // the body as it was sent, still compressed but not in chunks; never nil

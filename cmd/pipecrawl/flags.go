@@ -86,6 +86,7 @@ type identityFlags struct {
 	cookies, proxy string
 	insecure       bool
 	alwaysObeys    bool // the command has no --ignore-robots
+	login          loginFlags
 }
 
 func (f *identityFlags) define(cmd *cobra.Command, cfg *pipecrawl.Config) {
@@ -93,6 +94,7 @@ func (f *identityFlags) define(cmd *cobra.Command, cfg *pipecrawl.Config) {
 		fs.StringVar(&cfg.UserAgent, "user-agent", pipecrawl.DefaultUserAgent, "crawl under `NAME`, in robots.txt too")
 		fs.StringArrayVarP(&f.headers, "header", "H", nil, "send `'NAME: VALUE'` to the seeds' origins only; repeatable")
 		fs.StringVar(&f.cookies, "cookies", "", "start with the cookies in a Netscape cookies.txt `FILE`")
+		f.login.define(fs)
 		fs.BoolVar(&cfg.FollowActions, "follow-actions", false, "when logged in, follow links that may change something")
 		fs.StringVar(&f.proxy, "proxy", "", "use the proxy at `URL`: http, https, socks5 or socks5h")
 		if !f.alwaysObeys {
@@ -145,7 +147,7 @@ func (f *identityFlags) apply(c *crawl) error {
 		}
 		c.reads = append(c.reads, f.cookies)
 	}
-	return nil
+	return f.login.apply(c)
 }
 
 type urlFlags struct{ dedup, aboveRoot choice }

@@ -38,7 +38,7 @@ func (c *crawl) hintAtEnd(s pipecrawl.Stats) {
 func (c *crawl) explainUnread(s pipecrawl.Stats) string {
 	text := "the crawl is incomplete, with " + watch.Unread(s) + "; "
 	if slices.ContainsFunc(s.Trouble, func(w frontier.Wait) bool { return w.Login }) {
-		text += "log in anew and renew --cookies or --header, then "
+		text += "use --login, or log in anew and renew --cookies or --header, then "
 	} else {
 		text += "when the trouble is over, "
 	}

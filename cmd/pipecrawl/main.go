@@ -11,6 +11,7 @@ import (
 	"github.com/pipecrawl/pipecrawl/internal/app/advice"
 	"github.com/pipecrawl/pipecrawl/internal/app/watch"
 	"github.com/pipecrawl/pipecrawl/internal/plain"
+	"github.com/pipecrawl/pipecrawl/stage/login"
 )
 
 // Exit codes, besides 0.
@@ -63,6 +64,9 @@ func usagef(format string, args ...any) error { return exit{exitUsage, fmt.Error
 func (a *app) exitCode(err error) int {
 	if err == nil || isClosedPipe(err) {
 		return 0
+	}
+	if failed, ok := errors.AsType[*login.Error](err); ok {
+		err = failed // without the step that it came from
 	}
 	e, ok := errors.AsType[exit](err)
 	if !ok {

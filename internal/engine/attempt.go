@@ -89,6 +89,7 @@ func (s *scheduler) attempt(ctx context.Context, p *stage.Page) error {
 	s.mu.Lock()
 	j := s.backlog.jobs[p]
 	traced, fetches := s.traced(ctx, &j.request), j.request.active && p.Error == nil && p.Status == 0
+	p.Delay = j.host.pace.delay
 	s.mu.Unlock()
 
 	var skip *permit

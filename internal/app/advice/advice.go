@@ -46,7 +46,7 @@ func advise(err error) (command, page string) {
 	case kind == stage.KindTimeout:
 		return down + ", or with a longer --timeout", down
 	case o.Status == 401 || o.Status == 403:
-		return "; to log in, use user:password@ in the seed, --header or --cookies", "; to log in, put user:password@ before the host"
+		return "; to log in, use --login, user:password@ in the seed, --header or --cookies", "; to log in, put user:password@ before the host"
 	case o.Status == 404 && strings.HasSuffix(o.URL, "/"):
 		return "; check the path (a folder needs an index.html)", "; check the path"
 	case o.Status == 404:
