@@ -35,6 +35,7 @@ type graph struct {
 	mu     sync.Mutex
 	served map[string]int // requests, faults aside
 	bad    int            // faults and 404s
+	found  int            // 302s
 }
 
 func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
@@ -79,6 +80,8 @@ func (g *graph) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	if fault != nil || n.status == 404 {
 		g.bad++
+	} else if n.status == 302 {
+		g.found++
 	}
 	g.mu.Unlock()
 	switch {
@@ -197,7 +200,7 @@ func TestRandomWebs(t *testing.T) {
 					}
 				}
 			}
-			equal(t, "probes without three bad answers each", probes > g.bad/3, false)
+			equal(t, "probes without three bad answers or two temporary redirects each", probes > g.bad/3+g.found/2, false)
 			equal(t, "pages counted", got.stats.TotalPages(), len(got.pages))
 			equal(t, "too many requests at once", w.peak[""] > cfg.Concurrency, false)
 			for host, starts := range w.starts {

@@ -185,7 +185,7 @@ func (s *scheduler) examine(p *stage.Page) {
 	s.mu.Lock()
 	j := s.backlog.jobs[p]
 	s.mu.Unlock()
-	if j.sign.grade == served {
+	if j.sign.grade == served && j.Skip == "" {
 		if j.sign = signOf(p); j.sign.grade == served {
 			j.sign.examine(p, s.Client.LoggedIn())
 		}

@@ -3,6 +3,8 @@ package engine
 import (
 	"slices"
 	"time"
+
+	"github.com/pipecrawl/pipecrawl/stage"
 )
 
 // A host is suspected after so many attempts in a row. Each time that it then
@@ -10,12 +12,13 @@ import (
 const (
 	strikesToSuspect = 3  // that were closed, failed or refused
 	alikeToSuspect   = 8  // that came out alike
-	alikeAtTheEnd    = 5  // the same, when no more attempts are coming
-	deadEndsAtTheEnd = 2  // the same, for pages that lead nowhere
-	bareToSuspect    = 32 // that came out alike, and have no title to tell by
+	bareToSuspect    = 32 // the same, if they have no title to tell by
 	maxDoublings     = 4
 
-	oddToSuspect = 16 // not in a row
+	// These need not be in a row.
+	oddToSuspect   = 16
+	alikeAtTheEnd  = 2 // that came out alike, when no more attempts are coming
+	commonAtTheEnd = 5 // the same, for a 404 or a move
 
 	// A dead end is odd on a host that has served so many pages, and none like that.
 	pagesWithLinks = 5
@@ -140,30 +143,63 @@ func (h *health) review(in *situation) {
 			suspect, odd = d, odd+1
 		}
 	}
-	enough := func(n, least int) bool { return n >= least<<h.doublings }
 	idle := !in.queued && !in.flying || in.stalled
-	var newest *job
-	alike, atTheEnd := alikeToSuspect, alikeAtTheEnd
-	if len(h.doubts) > 0 {
-		if newest = h.doubts[len(h.doubts)-1]; newest.sign.deadEnd {
-			atTheEnd = deadEndsAtTheEnd
-		} else if newest.sign.bare {
-			alike, atTheEnd = bareToSuspect, bareToSuspect
-		}
+	if h.enough(h.strikes, strikesToSuspect) {
+		suspect = h.striker
+	} else if !h.enough(odd, oddToSuspect) && (!idle || odd == 0) {
+		suspect = h.repeated(idle)
 	}
 	switch {
-	case enough(h.strikes, strikesToSuspect):
-		h.inquire(h.striker, in)
-	case enough(odd, oddToSuspect), idle && odd > 0:
+	case suspect != nil:
 		h.inquire(suspect, in)
-	case newest != nil && (enough(h.alike, alike) || idle && enough(h.alike, atTheEnd)):
-		h.inquire(newest, in)
 	case idle:
 		h.release(in, func(*job) bool { return true })
 	case !in.queued && h.alike < 2: // the crawl is waiting for their links
-		h.release(in, func(d *job) bool { return !d.odd && !d.sign.deadEnd })
+		h.release(in, func(d *job) bool { return !d.odd && !d.sign.deadEnd && slices.ContainsFunc(d.page.Links, isNews) })
 	}
 }
+
+func (h *health) enough(n, least int) bool { return n >= least<<h.doublings }
+
+// repeated returns a held attempt that has come out like too many others, or nil.
+// When no more are coming it counts them in any order, as answers overtake one another.
+func (h *health) repeated(atTheEnd bool) *job {
+	for _, d := range slices.Backward(h.doubts) {
+		s, alike := &d.sign, 0
+		if s.look == h.last {
+			alike = h.alike
+		}
+		least := alikeToSuspect
+		switch {
+		case s.bare:
+			least = bareToSuspect
+		case atTheEnd && s.common:
+			least = commonAtTheEnd
+		case atTheEnd:
+			least, alike = alikeAtTheEnd, max(alike, h.held(s.look))
+		}
+		if h.enough(alike, least) {
+			return d
+		} else if !atTheEnd {
+			break
+		}
+	}
+	return nil
+}
+
+// held counts the held attempts with a look.
+func (h *health) held(look uint64) (n int) {
+	for _, d := range h.doubts {
+		if d.sign.look == look {
+			n++
+		}
+	}
+	return n
+}
+
+// isNews reports whether a link may give the crawl more to do. A redirect's does
+// not count, as it may be the first of many to one notice.
+func isNews(l stage.Link) bool { return l.Skip == "" && !l.Seen() && l.Tag != stage.TagRedirect }
 
 // end decides on the held attempts of a run that is over. The odd ones stay queued.
 func (h *health) end(in *situation) {

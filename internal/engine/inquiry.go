@@ -113,7 +113,7 @@ func (q *inquiry) shuts(j *job) bool {
 	case s.grade == closed:
 		return w.answered
 	case s.grade != served:
-		return false
+		return w.answered && j.page.Location == q.suspect.URL // the suspect is the wall's own page
 	case s.login && q.wall.login:
 		return true
 	}
@@ -141,6 +141,7 @@ func onward(j *job) *frontier.Entry {
 // wait plans the next probe of a host that is down, or leaves it. Waiting does not
 // renew a login, and is not worth it for a host that has never been up.
 func (h *health) wait(in *situation) {
+	h.trouble(in.now) // a page that was served during the inquiry has stopped the clock
 	q, deadline := h.inquiry, h.troubleSince.Add(in.patience)
 	if !in.now.Before(deadline) || q.wall.login && in.loggedIn || h.answers == 0 && !q.witnesses[0].answered {
 		h.leave(in)

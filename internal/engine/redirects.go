@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"net/http"
 	"slices"
 
 	"github.com/pipecrawl/pipecrawl/stage"
@@ -83,8 +82,7 @@ func (r *redirects) revisit(j *job) bool {
 // mayReturn reports whether a redirect looks like the way to a login or consent
 // page, rather than like a move.
 func mayReturn(p *stage.Page) bool {
-	permanent := p.Status == http.StatusMovedPermanently || p.Status == http.StatusPermanentRedirect
-	return !p.Chain.Revisit && !p.Request.Sends() && (!permanent || len(p.Chain.Via) > 0 || p.Onward().Cookie)
+	return !p.Chain.Revisit && !p.Request.Sends() && (!permanent(p.Status) || len(p.Chain.Via) > 0 || p.Onward().Cookie)
 }
 
 // finish finishes a chain, and the redirects that wait for its members.

@@ -42,6 +42,7 @@ type sign struct {
 	timeout bool
 	limited bool // by a 429
 	missing bool
+	common  bool // healthy sites have several like it, as they have 404s and moves
 	login   bool // it asks to log in
 	html    bool
 	deadEnd bool // it says something, and has no link into its site
@@ -69,7 +70,7 @@ func signOf(p *stage.Page) sign {
 	case p.Location != "":
 		return redirectSign(p)
 	}
-	s := sign{grade: ordinary, look: uint64(p.Status), status: p.Status, cause: strings.TrimSpace(fmt.Sprintf("status %d %s", p.Status, http.StatusText(p.Status)))}
+	s := sign{grade: ordinary, look: uint64(p.Status), status: p.Status, common: true, cause: strings.TrimSpace(fmt.Sprintf("status %d %s", p.Status, http.StatusText(p.Status)))}
 	switch p.Status {
 	case http.StatusNotFound, http.StatusGone:
 		s.missing = true
@@ -102,11 +103,15 @@ func challengeSign() sign {
 // redirectSign leaves the query out of the look, as that often holds the way back.
 func redirectSign(p *stage.Page) sign {
 	target := urlx.Origin(p.Location) + urlx.Path(p.Location)
-	s := sign{grade: ordinary, look: xxh3.HashString(target), cause: "a redirect to " + target}
+	s := sign{grade: ordinary, look: xxh3.HashStringSeed(target, uint64(p.Status)), common: permanent(p.Status), cause: "a redirect to " + target}
 	if urlx.IsLogin(p.Location) && !urlx.IsLogin(p.URL) {
 		s.grade, s.login, s.look = closed, true, xxh3.HashString("login")
 	}
 	return s
+}
+
+func permanent(status int) bool {
+	return status == http.StatusMovedPermanently || status == http.StatusPermanentRedirect
 }
 
 var (
