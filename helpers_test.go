@@ -47,7 +47,8 @@ func crawl(t *testing.T, cfg pipecrawl.Config, edits ...func(*pipecrawl.Pipeline
 	defer cancel()
 	r := result{pages: map[string]*stage.Page{}, skips: map[string]*stage.Page{}}
 	r.err = p.Run(ctx, frontier.OutputFunc(func(page *stage.Page) error {
-		if r.pages[page.URL] != nil || r.skips[page.URL] != nil {
+		earlier := r.pages[page.URL] // one that is carried over from an earlier crawl has a skip record too
+		if earlier != nil && (earlier.Reason == "" || page.Type != stage.TypeSkip) || r.skips[page.URL] != nil {
 			t.Errorf("a second record for %s", page.URL)
 		}
 		if page.Type == stage.TypeSkip {

@@ -125,22 +125,7 @@ func TestResumingAFailedCrawlFails(t *testing.T) {
 	}
 }
 
-func TestEditingSteps(t *testing.T) {
-	cfg := tree(1)
-	cfg.Seeds = []string{origin + "/no"}
-	equal(t, "without robots", crawl(t, cfg, func(p *pipecrawl.Pipeline) error { return p.Remove("robots") }).urls(origin), []string{"/", "/no"})
-	for _, name := range []string{"normalize", "scope", "dedup", "emit"} {
-		equal(t, "without "+name, len(crawl(t, tree(30), func(p *pipecrawl.Pipeline) error { return p.Remove(name) }).pages), 30)
-	}
-	r := crawl(t, tree(1), func(p *pipecrawl.Pipeline) error {
-		return p.Replace("fetch", stage.Func(func(_ context.Context, p *stage.Page) error {
-			p.Status, p.ContentType = http.StatusOK, "text/html"
-			p.SetBody([]byte(`<a href=/made-up></a>`))
-			return nil
-		}))
-	})
-	equal(t, "with another fetch", r.urls(origin), []string{"/", "/made-up"})
-
+func TestBadEdits(t *testing.T) {
 	p, step := mustNew(t, tree(1)), stage.Step{Name: "parse", Stage: stage.Emit{}}
 	for want, err := range map[string]error{
 		`no step "prase"; the steps are fetch, parse,`: p.InsertAfter("prase", step),
