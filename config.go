@@ -58,7 +58,7 @@ type Config struct {
 	MaxPages         int
 	MaxPagesPerHost  int
 	MaxTime          time.Duration
-	Assets           bool // follow images, scripts, styles and media too
+	Assets           bool // fetch the images, scripts, styles, media and frames of each page, wherever they are
 	Sitemaps         bool // read the sitemaps of the seeds' origins
 
 	// Pace.
@@ -95,6 +95,7 @@ type Config struct {
 	// URLs.
 	LooseDedup    bool     // URLs that differ in scheme, case or a trailing slash are one page
 	DropParams    []string // query parameters to remove, as globs such as utm_*
+	Routes        bool     // a fragment such as #/guide or #!/guide is a page of its own; for a render step
 	SkipAboveRoot bool     // a link whose ".." climbs above the root is invalid
 
 	// What pages hold.
@@ -197,7 +198,7 @@ func (c *Config) exempt() func(url string) bool {
 }
 
 func (c *Config) normalizer() urlx.Normalizer {
-	return urlx.Normalizer{Loose: c.LooseDedup, DropParams: c.DropParams}
+	return urlx.Normalizer{Loose: c.LooseDedup, DropParams: c.DropParams, Routes: c.Routes}
 }
 
 func (c *Config) allowed() urlx.Zone {

@@ -54,13 +54,13 @@ func New(cfg Config) (*Pipeline, error) {
 	}
 	c := &p.cfg
 	fetch := &stage.Fetch{Client: p.client, Timeout: c.Timeout, MaxBody: c.MaxBody, KeepWire: c.KeepWire, Download: c.Download}
-	scope := &stage.Scope{Sites: p.sites, Include: c.Include, Exclude: c.Exclude, AvoidActions: p.client.AvoidsActions}
+	scope := &stage.Scope{Sites: p.sites, Include: c.Include, Exclude: c.Exclude, Assets: c.Assets, AvoidActions: p.client.AvoidsActions}
 	if len(c.Folders) > 0 {
 		scope.InFolder = p.client.InFolder
 	}
 	p.closers, p.steps = []io.Closer{fetch}, []stage.Step{
 		fetch.Step(cmp.Or(c.Concurrency, DefaultConcurrency)),
-		stage.Parse{Agent: robots.Token(c.UserAgent), Assets: c.Assets, Details: c.LinkDetails, Anchors: c.Anchors, Actions: p.client.AvoidsActions}.Step(),
+		stage.Parse{Agent: robots.Token(c.UserAgent), Assets: c.Assets, Routes: c.Routes, Details: c.LinkDetails, Anchors: c.Anchors, Actions: p.client.AvoidsActions}.Step(),
 		stage.Resolve{SkipAboveRoot: c.SkipAboveRoot}.Step(),
 		stage.Normalize{Normalizer: c.normalizer()}.Step(),
 		scope.Step(),

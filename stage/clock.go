@@ -38,6 +38,9 @@ func (c *clock) Pause(wait func() error) error {
 	return err
 }
 
+// extend gives the exchange its whole time anew.
+func (c *clock) extend() { c.timer.Reset(c.timeout) }
+
 // hurry leaves the exchange no more than d.
 func (c *clock) hurry(d time.Duration) { c.timer.Reset(min(d, c.timeout-time.Since(c.start))) }
 

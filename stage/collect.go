@@ -10,6 +10,7 @@ import (
 	"github.com/pipecrawl/pipecrawl/internal/bound"
 	"github.com/pipecrawl/pipecrawl/internal/eight"
 	"github.com/pipecrawl/pipecrawl/internal/format/htmlscan"
+	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
 // A collector makes a page's links of the references in it. Those that differ
@@ -18,6 +19,8 @@ type collector struct {
 	*scratch
 	page    *Page
 	details bool
+	routes  bool
+	route   []byte // the page's own, with its #
 	at      position
 	err     error
 }
@@ -37,8 +40,8 @@ type place struct {
 	fragmentEnd, textEnd    int // in words
 }
 
-func newCollector(p *Page, details bool) *collector {
-	c := &collector{scratch: getScratch(), page: p, details: details, at: position{text: p.decoded(), line: 1, col: 1}}
+func newCollector(p *Page, options Parse) *collector {
+	c := &collector{scratch: getScratch(), page: p, details: options.Details, routes: options.Routes, route: []byte(urlx.Route(p.URL)), at: position{text: p.decoded(), line: 1, col: 1}}
 	c.index.reset(100)
 	return c
 }
@@ -47,7 +50,7 @@ func newCollector(p *Page, details bool) *collector {
 func (c *collector) add(found []htmlscan.Link) {
 	for i := 0; i < len(found) && c.err == nil; i++ {
 		f := &found[i]
-		ref, written := cutFragment(f.Href)
+		ref, written := c.cut(f.Href)
 		n, isNew := c.index.find(uint32(xxh3.Hash(ref)), func(j int) bool { return bytes.Equal(ref, c.text[c.ends[j]:c.ends[j+1]]) })
 		switch {
 		case n == bound.Links:
@@ -58,7 +61,7 @@ func (c *collector) add(found []htmlscan.Link) {
 			c.ends, c.uses = append(c.ends, len(c.text)), append(roomy(c.uses), use{manner{f.Tag, f.Rel}, 1})
 		default:
 			u := &c.uses[n]
-			u.rel, u.count = mergeRel(u.rel, f.Rel), u.count+1
+			u.manner, u.count = u.merge(manner{f.Tag, f.Rel}), u.count+1
 		}
 		if c.details {
 			c.addPlace(f, n, written)
@@ -86,7 +89,7 @@ func (c *collector) finish(actions []string) error {
 		l, u := &links[n], &c.uses[n]
 		l.URL, l.Tag, l.Rel, l.Count = text[c.ends[n]:c.ends[n+1]], u.tag, u.rel, u.count
 	}
-	markActions(links, actions)
+	c.markActions(links, actions)
 	p.LinkDetails = append(p.LinkDetails, make([]LinkDetail, len(c.places))...)
 	details, words, start := p.LinkDetails[len(p.LinkDetails)-len(c.places):], string(c.words), 0
 	for i := range details {
@@ -97,13 +100,13 @@ func (c *collector) finish(actions []string) error {
 	return c.err
 }
 
-func markActions(links []Link, hrefs []string) {
+func (c *collector) markActions(links []Link, hrefs []string) {
 	if len(hrefs) == 0 {
 		return
 	}
 	marked := map[string]bool{}
 	for _, href := range hrefs {
-		ref, _ := cutFragment([]byte(href))
+		ref, _ := c.cut([]byte(href))
 		marked[string(ref)] = true
 	}
 	for i := range links {
@@ -113,6 +116,22 @@ func markActions(links []Link, hrefs []string) {
 
 func errTooManyLinks() *Error {
 	return &Error{Kind: KindTooManyLinks, Message: fmt.Sprintf("the page is over the limit of %d links, or %d MiB of them", bound.Links, maxLinkBytes>>20)}
+}
+
+// cut is like cutFragment, but a route may stay with the reference. On the page of
+// a route, a lone fragment is an anchor of that page.
+func (c *collector) cut(href []byte) (ref, fragment []byte) {
+	if ref, fragment = cutFragment(href); !c.routes || len(fragment) == 0 {
+		return ref, fragment
+	}
+	hash := len(href) - len(fragment) - len("#")
+	if route := urlx.Route(string(href[hash:])); route != "" {
+		return href[:hash+len(route)], bytes.TrimPrefix(href[hash+len(route):], []byte("#"))
+	}
+	if hash == 0 && len(c.route) > 0 && !urlx.IsRoute(string(fragment)) {
+		return c.route, fragment
+	}
+	return ref, fragment
 }
 
 // cutFragment splits a reference at its #. That stays if the rest would resolve

@@ -48,7 +48,7 @@ func (s *Dedup) Process(_ context.Context, p *Page) error {
 		case slot.high != m.high || l.keepsDepth(): // such a link may lower the depth that the store has
 		case slot.low == m.low:
 			l.stored = storedSkipped
-		case slot.low == m.low^uint64(p.LinkReach(l.URL)):
+		case slot.low == m.low^salt(p, l):
 			l.stored = storedFollowed
 		}
 	}
@@ -66,10 +66,18 @@ func (s *Dedup) remember(p *Page) {
 		if l := &p.Links[i]; !l.Seen() && l.Skip != SkipNoFollow { // a link with another reason replaces that one
 			slot, m := s.slot(l)
 			if *slot = m; l.Skip == "" {
-				slot.low ^= uint64(p.LinkReach(l.URL))
+				slot.low ^= salt(p, l)
 			}
 		}
 	}
+}
+
+// salt is what a followed link mixes into its mark. An asset may be within a depth that the same link was not.
+func salt(p *Page, l *Link) uint64 {
+	if l.Asset {
+		return ^uint64(p.LinkReach(l.URL))
+	}
+	return uint64(p.LinkReach(l.URL))
 }
 
 func (s *Dedup) slot(l *Link) (*mark, mark) {

@@ -39,6 +39,7 @@ type download struct {
 	size    int64 // of the decoded body, or -1 if it is not known in advance
 	end     error // why reading ended: io.EOF if the body is whole
 	wireErr error // set if the fault was the connection's, not the compression's
+	spilled bool  // the rest of the body is not kept in memory
 	wireEnd bool  // all that was sent has been read
 }
 
@@ -51,7 +52,7 @@ func (f *Fetch) download(c *clock, p *Page) error {
 	}
 	needed := d.needed()
 	// Servers call sitemaps HTML, and folders do not.
-	mayList := p.Depth == 0 && maybeSitemap(p.ContentType) && (p.Zone != urlx.Folder || !p.IsHTML())
+	mayList := p.isStart() && maybeSitemap(p.ContentType) && (p.Zone != urlx.Folder || !p.IsHTML())
 	sniff := p.succeeded() && (p.ContentType == "" || mayList || p.isNamedSitemap())
 	if !needed && !sniff && d.size > spareBody {
 		return nil
@@ -85,6 +86,9 @@ func (f *Fetch) download(c *clock, p *Page) error {
 	case !needed:
 		limit = min(limit, spareBody)
 	}
+	if p.spills() {
+		return d.spill(limit)
+	}
 	d.read(limit + 1)
 	if !needed && d.end == nil {
 		p.body.release()
@@ -100,7 +104,7 @@ func contentEncoding(resp *http.Response) string {
 // Read reads the body as it is sent.
 func (d *download) Read(b []byte) (int, error) {
 	n, err := d.page.Response.Body.Read(b)
-	if d.KeepWire {
+	if d.KeepWire && !d.spilled {
 		d.page.Wire = append(d.page.Wire, b[:n]...)
 		if int64(len(d.page.Wire)) > 2*max(d.MaxBody, sitemap.MaxBytes) {
 			return n, errors.New("it goes on without content")
@@ -118,13 +122,15 @@ func (d *download) Read(b []byte) (int, error) {
 // decoded was sent all the same, and says why the wire is not whole.
 func (d *download) finishWire() {
 	p := d.page
-	if !d.wireEnd && d.wireErr == nil {
+	if d.spilled {
+		d.wireEnd, d.wireErr = false, nil
+	} else if !d.wireEnd && d.wireErr == nil {
 		_, _ = io.CopyN(io.Discard, d, d.MaxBody+1-int64(len(p.Wire))) // Read notes how it ends
 	}
 	switch {
 	case d.wireEnd:
 	case d.wireErr == nil:
-		p.Wire, p.WireCut = p.Wire[:min(int64(len(p.Wire)), max(d.MaxBody, p.Bytes))], KindTooLarge
+		p.Wire, p.WireCut = p.Wire[:min(int64(len(p.Wire)), max(d.MaxBody, int64(len(p.body.data))))], KindTooLarge
 	default:
 		p.WireCut = d.clock.cut(d.wireErr)
 	}
@@ -153,7 +159,7 @@ func (d *download) sniff() {
 	if p.ContentType == "" {
 		p.ContentType, _, _ = strings.Cut(http.DetectContentType(p.body.data), ";")
 	}
-	p.sitemap = p.Depth == 0 && sitemap.Sniff(p.body.data) || p.isNamedSitemap() && !p.IsHTML()
+	p.sitemap = p.isStart() && sitemap.Sniff(p.body.data) || p.isNamedSitemap() && !p.IsHTML()
 }
 
 // read goes on until the page has limit bytes of the body, or the body ends.
@@ -186,14 +192,23 @@ func (d *download) finish(limit int64, optional bool) error {
 	}
 	if int64(len(p.body.data)) > limit {
 		p.body.data, p.Bytes = p.body.data[:limit], limit
-		return &Error{Kind: KindTooLarge, Message: fmt.Sprintf("the body is over the limit of %d bytes", limit)}
+		return errTooLarge(limit)
 	}
 	p.Bytes = int64(len(p.body.data))
+	if d.end == io.EOF && p.succeeded() { //nolint:errorlint // as above
+		p.setHash()
+	}
+	return d.failure()
+}
+
+func errTooLarge(limit int64) error {
+	return &Error{Kind: KindTooLarge, Message: fmt.Sprintf("the body is over the limit of %d bytes", limit)}
+}
+
+// failure says why the body has not been read to its end, unless it has.
+func (d *download) failure() error {
 	switch {
-	case d.end == io.EOF: //nolint:errorlint // as above
-		if p.succeeded() {
-			p.setHash()
-		}
+	case d.end == io.EOF: //nolint:errorlint // io.Reader promises EOF itself
 		return nil
 	case d.wireErr == nil:
 		return &Error{Kind: KindBody, Message: "cannot decode the body: " + d.end.Error(), cause: d.end}
@@ -201,7 +216,7 @@ func (d *download) finish(limit int64, optional bool) error {
 	err := d.clock.explain(d.wireErr, "the body did not end")
 	if err.Kind != KindTimeout && err.Kind != KindFile {
 		err.Kind, err.Temporary = KindBody, true
-		err.Message = fmt.Sprintf("the body was cut after %d bytes: %s", p.Bytes, err.Message)
+		err.Message = fmt.Sprintf("the body was cut after %d bytes: %s", d.page.Bytes, err.Message)
 	}
 	return err
 }

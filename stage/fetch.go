@@ -68,9 +68,11 @@ func (f *Fetch) Close() error {
 func (f *Fetch) Process(ctx context.Context, p *Page) error {
 	f.init()
 	p.SetBody(nil) // in case an earlier step has set one
-	p.fetch, p.body = f, buffer{}
+	p.fetch, p.body, p.downloaded = f, buffer{}, 0
 	clock := startClock(ctx, f.Timeout)
-	defer func() { p.ElapsedMS, p.downloaded = max(clock.stop().Milliseconds(), 1), int64(len(p.body.data)) }()
+	defer func() {
+		p.ElapsedMS, p.downloaded = max(clock.stop().Milliseconds(), 1), max(p.downloaded, int64(len(p.body.data)))
+	}()
 
 	resp, zone, err := f.Client.Do(clock.ctx, p.request())
 	if err != nil {

@@ -49,6 +49,10 @@ type Link struct {
 	// data-method does. Only a crawl that is logged in looks for such marks.
 	Action bool `json:"action,omitempty"`
 
+	// Asset says that the page needs the target in order to be shown. The target gets
+	// the page's depth, and need not be in the scope. A scope step with Assets sets it.
+	Asset bool `json:"-"`
+
 	// Unlisted leaves the link out of the record. It is still followed.
 	Unlisted bool `json:"-"`
 
@@ -130,7 +134,8 @@ func mergeRel(first, second string) string {
 
 // absorb adds another link to the same target.
 func (l *Link) absorb(other *Link) {
-	l.Count, l.Rel = max(l.Count, 1)+max(other.Count, 1), mergeRel(l.Rel, other.Rel)
+	m := manner{l.Tag, l.Rel}.merge(manner{other.Tag, other.Rel})
+	l.Count, l.Tag, l.Rel, l.Asset = max(l.Count, 1)+max(other.Count, 1), m.tag, m.rel, l.Asset || other.Asset
 	l.Action, l.Request = l.Action || other.Action, cmp.Or(l.Request, other.Request)
 	if other.Skip == "" {
 		l.Skip, l.Detail = "", ""

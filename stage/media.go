@@ -26,6 +26,9 @@ func (p *Page) media() (findLinks func(Parse, *Page) error, download bool) {
 	return findLinks, download
 }
 
+// isStart reports whether the page is a seed, or stands in for one.
+func (p *Page) isStart() bool { return p.Depth == 0 && p.Nesting == 0 }
+
 // isNamedSitemap reports whether robots.txt names the page as a sitemap.
 func (p *Page) isNamedSitemap() bool {
 	return p.Depth == 0 && len(p.Chain.Via) == 0 && strings.HasSuffix(p.Referrer, "/robots.txt")

@@ -72,7 +72,8 @@ func (s Normalize) normalize(p *Page, l *Link) {
 	if l.Tag == TagRedirect && (p.inChain() && sameKey(p.URL) || slices.ContainsFunc(p.Chain.Via, sameKey)) {
 		// The server tells apart two URLs that the key does not, such as /d
 		// and /d/. The target needs a key of its own, or it would pass for done.
-		l.key = urlx.ExactKey(l.URL)
+		l.URL = urlx.Normalizer{Routes: s.Routes}.Clean(l.URL)
+		l.key, l.resolved = urlx.ExactKey(l.URL), l.URL
 		return
 	}
 	l.URL, l.resolved = clean, clean

@@ -3,6 +3,7 @@ package stage
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"net/http"
 	"time"
 
@@ -31,6 +32,12 @@ type Page struct {
 	Chain         Chain       `json:"-"` // the redirects that led here
 	Media         Media       `json:"-"` // the types to download and find links in, besides HTML; shared by all pages
 	MaxBody       int64       `json:"-"` // if set, in place of the fetch stage's
+	Nesting       int         `json:"-"` // 1 for a page's own file, 2 for a file of that, and so on; else 0
+
+	// Spill, if set before the fetch step, opens a place for a body of over 1 MiB that
+	// is among the Media, and has no links to find. The page then has no Body. Each MiB
+	// has the whole timeout, and the default limit is 4 GiB or the declared length.
+	Spill func() (io.WriteCloser, error) `json:"-"`
 
 	// Set by the fetch step, if there was an answer.
 	Response *http.Response `json:"-"` // its body is closed; see Body
@@ -201,7 +208,7 @@ func (p *Page) Release() {
 
 // LinkDepth returns the depth at which a link of this page puts its target.
 func (p *Page) LinkDepth(l *Link) int {
-	if l.keepsDepth() {
+	if l.keepsDepth() || l.Asset {
 		return p.Depth
 	}
 	return p.Depth + 1

@@ -20,6 +20,7 @@ type Parse struct {
 	Agent   string // the crawler's name in robots directives, in lower case
 	Assets  bool   // images, scripts, styles and media are links too
 	Related bool   // so are link elements that name a related page, such as rel=license
+	Routes  bool   // a fragment that is a route stays with its link; see [urlx.Route]
 	Details bool   // fill LinkDetails
 	Anchors bool   // fill Anchors
 
@@ -78,7 +79,7 @@ func addHeaderLinks(p *Page) {
 }
 
 func (s Parse) css(p *Page) error {
-	c := newCollector(p, s.Details)
+	c := newCollector(p, s)
 	defer scratches.Put(c.scratch)
 	c.add(htmlscan.CSS(p.decoded()))
 	return c.finish(nil)
@@ -90,7 +91,7 @@ func (s Parse) obey(p *Page, directives string) {
 }
 
 func (s Parse) html(p *Page) error {
-	c := newCollector(p, s.Details)
+	c := newCollector(p, s)
 	defer scratches.Put(c.scratch)
 	doc := c.scanner.Scan(p.decoded(), htmlscan.Options{
 		Assets: s.Assets, Related: s.Related, Text: s.Details, Anchors: s.Anchors, XML: p.isXHTML(), Agent: s.Agent, Drain: c.add,

@@ -16,6 +16,7 @@ type Record struct {
 	Bytes       int64  `json:"bytes,omitempty"`        // of the decoded body, or as declared if it was not downloaded
 	Depth       int    `json:"depth"`
 	Referrer    string `json:"referrer,omitempty"`
+	Asset       bool   `json:"asset,omitempty"` // it was requested as a file that its referrer needs
 	ElapsedMS   int64  `json:"elapsed_ms,omitempty"`
 	Title       string `json:"title,omitempty"`
 	Location    string `json:"location,omitempty"` // where a redirect leads, absolute

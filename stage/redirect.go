@@ -36,14 +36,18 @@ func (p *Page) ReturnsTo() string {
 	if p.Location == "" || p.Error != nil {
 		return ""
 	}
-	if target, _ := urlx.CutFragment(p.Location); p.visited(target) {
-		return target
-	}
-	return ""
+	target, _ := urlx.CutFragment(p.Location)
+	return p.visit(target)
 }
 
-func (p *Page) visited(url string) bool {
-	return url == p.URL && p.inChain() || slices.Contains(p.Chain.Via, url)
+// visit returns the URL in p's chain that is url but for a route, or "".
+func (p *Page) visit(url string) string {
+	for _, via := range p.Onward().Via {
+		if requested, _ := urlx.CutFragment(via); requested == url {
+			return via
+		}
+	}
+	return ""
 }
 
 func isRedirect(resp *http.Response) bool {
@@ -83,13 +87,16 @@ func (p *Page) redirect() error {
 	}
 	target, _ := urlx.CutFragment(p.Location)
 	switch chain := p.Onward(); {
-	case p.visited(target) && chain.Cookie && !chain.Revisit && p.Request.Repeatable():
+	case p.visit(target) != "" && chain.Cookie && !chain.Revisit && p.Request.Repeatable():
 		return nil // see ReturnsTo
-	case p.visited(target):
+	case p.visit(target) != "":
 		return &Error{Kind: KindRedirectLoop, Message: "the redirects lead back to " + target}
 	case len(chain.Via) > bound.Redirects:
 		return &Error{Kind: KindRedirectLoop, Message: fmt.Sprintf("more than %d redirects from %s", bound.Redirects, chain.Via[0])}
 	}
-	p.Links = append(p.Links, Link{URL: target, Tag: TagRedirect, Request: p.Request.redirected(p.Status)})
+	if target == p.Location { // a browser keeps the fragment that it had
+		target += urlx.Route(p.URL)
+	}
+	p.Links = append(p.Links, Link{URL: target + urlx.Route(p.Location), Tag: TagRedirect, Request: p.Request.redirected(p.Status)})
 	return nil
 }

@@ -62,7 +62,7 @@ func (s *Robots) Process(_ context.Context, p *Page) error {
 		if l.Skip != "" && l.Skip != SkipScope {
 			continue
 		}
-		if binds && (p.NoFollow && l.Tag != TagRedirect || nofollow(l.Rel)) {
+		if binds && (p.NoFollow && l.Tag != TagRedirect && !l.Asset || nofollow(l.Rel)) {
 			l.Skip, l.Detail = SkipNoFollow, "" // outside the scope too, for a later seed may widen that
 			continue
 		}

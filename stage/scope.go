@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"slices"
@@ -16,6 +17,10 @@ type Scope struct {
 	Include []*regexp.Regexp // if there are any, a URL must match one
 	Exclude []*regexp.Regexp // a URL must match none
 
+	// Assets marks the links to a page's own files, which then need not pass Sites and
+	// Include. If one does not, only its own files are followed in turn.
+	Assets bool
+
 	// AvoidActions, if set, reports whether to skip the links that may change
 	// something: those with Link.Action, and those that [urlx.Action] knows.
 	AvoidActions func() bool
@@ -29,15 +34,23 @@ func (s *Scope) Step() Step { return linkStep("scope", s, JudgesLinks) }
 
 // Process implements [Stage].
 func (s *Scope) Process(_ context.Context, p *Page) error {
-	var last origin
+	var last, lastAsset origin
+	anywhere := *s
+	anywhere.Sites, anywhere.Include = nil, nil
+	foreign := p.Nesting > 0 && !s.wants(p.URL)
 	for i := range p.Links {
 		l := &p.Links[i]
 		if l.Skip != "" || !l.isResolved() {
 			continue
 		}
-		if p.Depth == 0 && l.keepsDepth() {
+		switch l.Asset = l.Asset || s.Assets && p.needs(l, foreign); {
+		case l.Asset:
+			l.Skip, l.Detail = anywhere.judge(l.URL, p.URL, p.LinkReach(l.URL), &lastAsset)
+		case foreign:
+			l.Skip, l.Detail = SkipNoFollow, "the link is in a page's own file, outside the scope"
+		case p.Depth == 0 && l.keepsDepth():
 			l.Skip, l.Detail = s.judgeStandIn(p, l)
-		} else {
+		default:
 			l.Skip, l.Detail = s.judge(l.URL, p.URL, p.LinkReach(l.URL), &last)
 		}
 		// The mark counts outside the scope too, so that no later seed brings the link back.
@@ -46,6 +59,12 @@ func (s *Scope) Process(_ context.Context, p *Page) error {
 		}
 	}
 	return nil
+}
+
+// wants reports whether url is in the scope, and passes Include.
+func (s *Scope) wants(url string) bool {
+	matches := func(re *regexp.Regexp) bool { return re.MatchString(url) }
+	return (s.Sites == nil || s.Sites.Contains(url)) && (len(s.Include) == 0 || slices.ContainsFunc(s.Include, matches))
 }
 
 func (s *Scope) avoidsActions() bool { return s.AvoidActions != nil && s.AvoidActions() }
@@ -89,7 +108,7 @@ func (s *Scope) judge(url, from string, reach urlx.Zone, o *origin) (reason Reas
 		return SkipExcluded, "matches no include pattern"
 	}
 	if s.avoidsActions() {
-		if why := urlx.Action(url); why != "" {
+		if why := cmp.Or(urlx.Action(url), routeAction(url)); why != "" {
 			return SkipAction, why
 		}
 	}
@@ -104,4 +123,12 @@ func (s *Scope) judge(url, from string, reach urlx.Zone, o *origin) (reason Reas
 		return SkipTrap, "the URL keeps extending itself"
 	}
 	return "", ""
+}
+
+// routeAction judges the URL's route, if it has one, as if that were its path.
+func routeAction(url string) string {
+	if route := urlx.Route(url); route != "" {
+		return urlx.Action(urlx.Origin(url) + strings.TrimLeft(route, "#!"))
+	}
+	return ""
 }

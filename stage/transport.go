@@ -125,3 +125,12 @@ func (p *Page) PublicRequestHeader() http.Header {
 	}
 	return header
 }
+
+// ScriptCookies returns the crawl's cookies that the page's scripts may read. Those
+// that a Config.Jar of yours starts with are not among them, as they may be HttpOnly.
+func (p *Page) ScriptCookies() []*http.Cookie {
+	if p.fetch == nil {
+		return nil
+	}
+	return p.fetch.Client.ScriptCookies(p.URL)
+}

@@ -36,6 +36,8 @@ type Normalizer struct {
 	// Literal keeps apart URLs that differ in a session id or in the order of their
 	// parameters, and leaves paths their parameters, as a store of format 1 needs.
 	Literal bool
+	// Routes leaves a URL its [Route], so that each is a page of its own.
+	Routes bool
 }
 
 // Validate returns an error that names the first bad pattern of DropParams.
@@ -54,6 +56,10 @@ func (n Normalizer) Validate() error {
 // Clean returns the URL to send and record: u with no fragment, userinfo or
 // dropped parameters. The ? goes with the last parameter. No other byte changes.
 func (n Normalizer) Clean(u string) string {
+	if n.Routes {
+		n.Routes = false
+		return n.Clean(u) + Route(u)
+	}
 	u, _, _ = CutUserinfo(before(u, '#'))
 	if len(n.DropParams) == 0 {
 		return u
@@ -74,6 +80,10 @@ func (n Normalizer) drops(name string) bool {
 // Canonical returns the text that the key of u is made from: the cleaned URL,
 // in one of the forms that mean the same. It is for comparing, not for sending.
 func (n Normalizer) Canonical(u string) string {
+	if n.Routes {
+		n.Routes = false
+		return n.Canonical(u) + string(appendNormalEscapes(nil, Route(u)))
+	}
 	if u = n.Clean(u); n.isCanonical(u) {
 		return u
 	}
@@ -83,6 +93,9 @@ func (n Normalizer) Canonical(u string) string {
 
 // Key returns KeyOf(n.Canonical(u)), without allocating for ordinary URLs.
 func (n Normalizer) Key(u string) Key {
+	if n.Routes {
+		return KeyOf(n.Canonical(u))
+	}
 	if u = n.Clean(u); n.isCanonical(u) {
 		return KeyOf(u)
 	}

@@ -49,6 +49,20 @@ func CutFragment(u string) (rest, fragment string) {
 	return u, ""
 }
 
+// IsRoute reports whether a fragment starts as those do by which the scripts of a
+// page choose what to show: with / or !/.
+func IsRoute(fragment string) bool { return strings.HasPrefix(strings.TrimPrefix(fragment, "!"), "/") }
+
+// Route returns the route in the fragment of u, such as "#/guide", without an
+// anchor after a second #. It returns "" if there is none, or only that of the root.
+func Route(u string) string {
+	rest, fragment := CutFragment(u)
+	if route := before(fragment, '#'); IsRoute(route) && route != "/" && route != "!/" {
+		return u[len(rest):][:len("#")+len(route)]
+	}
+	return ""
+}
+
 // CutUserinfo returns u without its userinfo, and the decoded user and password.
 // It allocates only if u has userinfo.
 func CutUserinfo(u string) (rest, user, password string) {

@@ -37,7 +37,7 @@ func (f *reachFlags) define(cmd *cobra.Command, cfg *pipecrawl.Config) {
 		fs.VarP(number{&cfg.MaxPages, 1}, "max-pages", "n", "request at most N pages")
 		fs.Var(number{&cfg.MaxPagesPerHost, 1}, "max-pages-per-host", "request at most N pages of each host")
 		fs.Var(duration{&cfg.MaxTime, time.Millisecond}, "max-time", "stop after this time, such as 10m")
-		fs.BoolVar(&cfg.Assets, "assets", false, "follow images, scripts, styles and media too")
+		fs.BoolVar(&cfg.Assets, "assets", false, "fetch each page's images, scripts, styles and media, from any host")
 		fs.BoolVar(&cfg.Sitemaps, "sitemaps", false, "find pages in the sites' sitemaps too")
 	})
 }

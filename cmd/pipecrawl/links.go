@@ -80,6 +80,11 @@ func onlyHTML(_ context.Context, p *stage.Page) error {
 	if !p.IsHTML() && p.Location == "" {
 		p.Links, p.LinkDetails = nil, nil
 	}
+	for i := range p.Links {
+		if l := &p.Links[i]; l.Tag != stage.TagRedirect {
+			l.Skip = stage.SkipDepth // or a page's own files would be fetched
+		}
+	}
 	return nil
 }
 

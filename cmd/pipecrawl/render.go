@@ -43,7 +43,7 @@ func (f *renderFlags) apply(c *crawl) error {
 	if f.MaxBody, f.Images = c.MaxBody, c.KeepWire; given("timeout") {
 		f.Wait = c.Timeout
 	}
-	if !given("concurrency") {
+	if c.Routes = true; !given("concurrency") {
 		c.Concurrency = renderConcurrency
 	}
 	c.edits = append(c.edits, func(p *pipecrawl.Pipeline) error {

@@ -142,3 +142,22 @@ func TestRenderSignals(t *testing.T) {
 		r.ends(t, -1, "")
 	})
 }
+
+func TestCheckOfRoutesOffline(t *testing.T) {
+	other := sitetest.Serve(t, sitetest.Routes{})
+	site := sitetest.Serve(t, sitetest.Routes{"/": sitetest.HTML(`<script src="` + other.URL + `/a.js"></script><main></main><script>
+		document.querySelector('main').innerHTML = {
+			'': '<a href="#/guide"></a><a href="#/guide#install"></a><a href="#/guide#missing"></a>',
+			'#/guide': '<h2 id=install><a href="#/guide?id=install"></a></h2><a href="#!/gone"></a>',
+		}[location.hash] ?? '\x3ch1>404 - Not found</h1><a href="#/"></a>'</script>`)})
+	r := startRendering(t, "check", site.URL, "--offline", "--wait-for", "main a", "--workers", "render=1")
+	r.ends(t, exitBroken, "1 broken, 1 unverified")
+	for _, want := range []string{"/#!/gone", "/#/guide#missing"} {
+		if !strings.Contains(r.out.String(), want) {
+			t.Errorf("no %s in:\n%s", want, &r.out)
+		}
+	}
+	if len(other.Log()) > 0 || len(site.Fetched()) != 3 {
+		t.Errorf("the other site got %v, and the site %v", other.Log(), site.Fetched())
+	}
+}

@@ -147,9 +147,9 @@ func (s *scheduler) skip(j *job, reason stage.Reason, detail string) *job {
 
 func (s *scheduler) newPage(j *job) *stage.Page {
 	j.page = &stage.Page{
-		Record: stage.Record{Type: stage.TypePage, URL: j.URL, Depth: j.Depth, Referrer: j.Referrer, MadeWith: s.steps.madeWith},
+		Record: stage.Record{Type: stage.TypePage, URL: j.URL, Depth: j.Depth, Referrer: j.Referrer, Asset: j.Nesting > 0, MadeWith: s.steps.madeWith},
 		Reach:  j.Reach, Allowed: s.Allowed, Chain: j.Chain, Media: s.steps.media,
-		Request: j.Request, LiteralKeys: s.steps.literalKeys,
+		Nesting: j.Nesting, Request: j.Request, LiteralKeys: s.steps.literalKeys,
 	}
 	j.Request.Describe(&j.page.Record)
 	return j.page

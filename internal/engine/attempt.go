@@ -144,7 +144,7 @@ func (s *scheduler) redirected(ctx context.Context, j *job, p *stage.Page) (*per
 	if err != nil {
 		return &permit{skip: stage.SkipInvalid, detail: err.Error()}, nil
 	}
-	p.URL = urlx.Normalizer{}.Clean(url)
+	p.URL = sendable.Clean(url)
 	answer, err := s.askNow(ctx, &frontier.Entry{URL: p.URL, Reach: j.Reach}, func() (context.Context, error) { return ctx, nil })
 	switch {
 	case err != nil:

@@ -195,7 +195,7 @@ func (c *committer) addLinks(ctx context.Context, j *job) (redirect *stage.Link,
 		e := entryOf(p, l)
 		if l.Tag == stage.TagRedirect && l.Skip == "" {
 			redirect = l
-		} else if l.Tag == stage.TagRedirect && e.Depth == 0 {
+		} else if l.Tag == stage.TagRedirect && e.Depth+e.Nesting == 0 {
 			c.tally.skipped(&e)
 		}
 		if e.Skip == stage.SkipScope {

@@ -64,7 +64,7 @@ func (s *scheduler) permit(ctx context.Context, h *host, e frontier.Entry, probe
 	g, name := &h.gate, urlx.Origin(e.URL)
 	o := g.find(name)
 	// A sitemap counts as a seed, so one that is skipped would otherwise queue itself for ever.
-	sitemaps := s.Sitemaps && e.Depth == 0 && !probe && e.Reach&^o.mapped != 0 && (s.Prefixed || s.Sites.Contains(e.URL))
+	sitemaps := s.Sitemaps && e.Depth+e.Nesting == 0 && !probe && e.Reach&^o.mapped != 0 && (s.Prefixed || s.Sites.Contains(e.URL))
 	switch p := g.permit; {
 	case e.Reach&^o.refused == 0:
 		return &permit{skip: stage.SkipPrivate, detail: "the page may not lead to the address of this host"}

@@ -73,6 +73,9 @@ func (s *steps) settings(own frontier.Settings) frontier.Settings {
 	return all
 }
 
+// sendable takes passwords and anchors off URLs, whatever the steps are. They decide on routes.
+var sendable = urlx.Normalizer{Routes: true}
+
 // carrier returns a page that gets no record, to take links through steps.
 // They may lead to reach, and to public addresses.
 func (s *steps) carrier(url string, reach urlx.Zone, links ...stage.Link) *stage.Page {
@@ -98,7 +101,7 @@ func (s *steps) pass(ctx context.Context, steps []stage.Step, e *frontier.Entry,
 		p.Links = []stage.Link{{URL: e.URL, Skip: stage.SkipExcluded, Detail: "a step has removed it"}}
 	}
 	l := &p.Links[0]
-	e.Key, e.URL, e.Skip, e.Detail = l.Key(), urlx.Normalizer{}.Clean(l.URL), l.Skip, l.Detail
+	e.Key, e.URL, e.Skip, e.Detail = l.Key(), sendable.Clean(l.URL), l.Skip, l.Detail
 	return err
 }
 
@@ -129,13 +132,13 @@ func Keys(installed []stage.Step) func(url string) urlx.Key {
 func entryOf(p *stage.Page, l *stage.Link) frontier.Entry {
 	e := frontier.Entry{
 		Key: l.Key(), URL: l.URL, Referrer: p.URL, Depth: p.LinkDepth(l), Reach: p.LinkReach(l.URL), Skip: l.Skip, Detail: l.Detail,
-		Request: l.Request,
+		Request: l.Request, Nesting: p.LinkNesting(l),
 	}
 	if r := l.Request; r != nil && len(r.Body)+len(r.Data) > bound.RequestBytes {
 		e.Request, e.Skip, e.Detail = nil, stage.SkipTooLong, fmt.Sprintf("its body and data are over the limit of %d KiB", bound.RequestBytes>>10)
 	}
 	if l.Skip == "" {
-		e.URL = urlx.Normalizer{}.Clean(e.URL) // whatever the steps are, no fragment or password goes out
+		e.URL = sendable.Clean(e.URL)
 	}
 	if l.Tag == stage.TagRedirect {
 		e.Chain = p.Onward()

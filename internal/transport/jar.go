@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
 const (
@@ -34,6 +36,7 @@ type kept struct {
 	cookieID
 	host, domain string // that set it, and that it named
 	size         int
+	httpOnly     bool
 }
 
 type cookieID struct{ name, scope, path string }
@@ -79,5 +82,24 @@ func describe(u *url.URL, c *http.Cookie) kept {
 		dir, _ := path.Split(u.Path)
 		id.path = cmp.Or(strings.TrimSuffix(dir, "/"), "/")
 	}
-	return kept{id, u.Host, c.Domain, max(len(c.Name)+len(c.Value)+len("=; "), minCookie)}
+	return kept{id, u.Host, c.Domain, max(len(c.Name)+len(c.Value)+len("=; "), minCookie), c.HttpOnly}
+}
+
+// ScriptCookies returns the cookies for a page that are known not to be HttpOnly:
+// from the server that set them, or from a jar that has a method ScriptsRead.
+func (c *Client) ScriptCookies(page string) []*http.Cookie {
+	scheme, host, _ := strings.Cut(urlx.Origin(page), "://")
+	given, knows := c.jar.CookieJar.(interface{ ScriptsRead(name string) bool })
+	c.jar.mu.Lock()
+	defer c.jar.mu.Unlock()
+	return slices.DeleteFunc(c.jar.Cookies(&url.URL{Scheme: scheme, Host: host, Path: urlx.Path(page)}), func(cookie *http.Cookie) bool {
+		read := knows && given.ScriptsRead(cookie.Name)
+		for _, k := range c.jar.bySite[siteOf(page)] {
+			if k.name == cookie.Name && k.httpOnly {
+				return true
+			}
+			read = read || k.name == cookie.Name
+		}
+		return !read
+	})
 }

@@ -15,6 +15,7 @@ type Entry struct {
 	URL      string
 	Referrer string
 	Depth    int
+	Nesting  int // see stage.Page
 	Reach    urlx.Zone
 	Chain    stage.Chain
 	Request  *stage.Request // or nil
@@ -66,7 +67,7 @@ func (e *Entry) appendFields(dst []byte, prev *Entry) []byte {
 	dst = binary.AppendUvarint(dst, uint64(e.Depth))
 	dst = appendAfter(dst, e.URL, prev.URL)
 	dst = appendAfter(dst, e.Referrer, prev.Referrer)
-	more := flag(e.Request != nil, hasRequest) | flag(e.Request != nil && e.Request.Safe, isSafe)
+	more := flag(e.Request != nil, hasRequest) | flag(e.Request != nil && e.Request.Safe, isSafe) | byte(e.Nesting)*nested
 	flags := byte(e.Reach) | flag(e.Skip != "", hasSkip) | flag(len(e.Chain.Via) > 0 || more != 0, hasVia) |
 		flag(e.Chain.Cookie, hasCookie) | flag(e.Chain.Revisit, isRevisit)
 	dst = append(dst, flags)
@@ -103,6 +104,7 @@ const (
 const (
 	hasRequest = 1 << iota
 	isSafe
+	nested // times the nesting, in three bits
 )
 
 func flag(set bool, bit byte) byte {
@@ -163,7 +165,8 @@ func (e *Entry) read(data []byte, prev *Entry, hasKey bool) (rest []byte, err er
 }
 
 func (e *Entry) readMore(r *reader) {
-	if more := r.flags(); more&hasRequest != 0 {
+	more := r.flags()
+	if e.Nesting = int(more/nested) & stage.MaxNesting; more&hasRequest != 0 {
 		e.Request = &stage.Request{Method: r.after(""), ContentType: r.after(""), Body: r.after(""), Safe: more&isSafe != 0}
 		if data := r.after(""); data != "" {
 			e.Request.Data = []byte(data)

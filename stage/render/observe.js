@@ -44,10 +44,18 @@
         }
       }
     }
+    // A router such as Docsify's writes an anchor of its page as #/route?id=anchor.
+    const [route] = (location.hash || '#/').split('?');
+    for (const a of copy.querySelectorAll('a[href^="#"][href*="?id="]')) {
+      const href = a.getAttribute('href'), id = href.slice(route.length + '?id='.length);
+      if (href.startsWith(route + '?id=') && copy.getElementById(new URLSearchParams('id=' + id).get('id'))?.matches('h1,h2,h3,h4,h5,h6')) {
+        a.setAttribute('href', '#' + id);
+      }
+    }
     // history.pushState moves what relative links mean.
     const [loaded] = performance.getEntriesByType('navigation');
     const base = document.baseURI.split('#')[0];
-    if (base !== loaded.name && !copy.querySelector('base[href]')) {
+    if (base !== loaded.name.split('#')[0] && !copy.querySelector('base[href]')) {
       copy.head?.prepend(Object.assign(copy.createElement('base'), {href: base}));
     }
     const doctype = copy.doctype ? new XMLSerializer().serializeToString(copy.doctype) : '';

@@ -85,7 +85,7 @@ func New(ctx context.Context, o Options) (s *Stage, err error) {
 	return &Stage{opts: o, network: newNetwork(o), idle: []*browser{b}}, nil
 }
 
-// Step returns the step "render", to insert before parse.
+// Step returns the step "render", to insert before parse. Set the crawl's Routes too.
 func (s *Stage) Step() stage.Step {
 	step := stage.Step{Name: "render", Stage: s, Workers: tabs, MadeWith: []string{"--render"}, NeedsBody: true, SeesDropped: true}
 	if s.opts.WaitFor != "" {

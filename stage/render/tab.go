@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -14,7 +15,9 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/inspector"
+	resources "github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/storage"
 	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
 
@@ -118,6 +121,7 @@ func (t *tab) open() error {
 	}); err != nil {
 		return err
 	}
+	t.setCookies()
 	ctx, _ := chromedp.NewContext(t.ctx, chromedp.WithExistingBrowserContext(t.context), chromedp.WithRuntimeDisabled()) // it ends with t.ctx
 	if _, err := chromedp.Call(ctx, emulation.SetUserAgentOverride, emulation.SetUserAgentOverrideParams{UserAgent: t.client.userAgent}); err != nil {
 		return err
@@ -130,6 +134,19 @@ func (t *tab) open() error {
 		}
 	}
 	return errors.Join(chromedp.Listen(ctx, t.onEvent), chromedp.ListenBrowser(ctx, t.onRequest))
+}
+
+// setCookies fills document.cookie. The requests of the page get their cookies from the crawl.
+func (t *tab) setCookies() {
+	for _, c := range t.client.page.ScriptCookies() {
+		if c.Quoted {
+			c.Value = `"` + c.Value + `"`
+		}
+		origin := urlx.Origin(t.client.page.URL)
+		cookie := &resources.CookieParam{Name: c.Name, Value: c.Value, URL: origin + "/", Secure: strings.HasPrefix(origin, "https:")}
+		// The browser refuses what it would not take from a server either.
+		_, _ = cdp.Call(t.ctx, t.browser, storage.SetCookies, storage.SetCookiesParams{Cookies: []*resources.CookieParam{cookie}, BrowserContextID: t.context})
+	}
 }
 
 // close ends the page with its frames, workers, windows and storage, so that

@@ -122,7 +122,7 @@ func restore(p *stage.Page, old *record) {
 	p.Record = old.Record
 	p.Type, p.URL, p.Depth, p.Referrer = now.Type, now.URL, now.Depth, now.Referrer
 	p.Status, p.Error, p.ElapsedMS, p.Data = now.Status, now.Error, now.ElapsedMS, now.Data
-	p.Change, p.Reason, p.Detail = Unchanged, "", ""
+	p.Change, p.Reason, p.Detail, p.Asset = Unchanged, "", "", now.Asset
 	p.SetBody(nil)
 	p.Restored = true
 }

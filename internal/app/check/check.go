@@ -87,7 +87,7 @@ type Checker struct {
 // checked. All seeds must be in its Seeds.
 func New(cfg *pipecrawl.Config, opts Options) (*Checker, error) {
 	c := &Checker{
-		plan:    plan{opts: opts, normalizer: urlx.Normalizer{DropParams: cfg.DropParams}, exclude: cfg.Exclude, maxDepth: cfg.MaxDepth},
+		plan:    plan{opts: opts, normalizer: urlx.Normalizer{DropParams: cfg.DropParams, Routes: cfg.Routes}, exclude: cfg.Exclude, maxDepth: cfg.MaxDepth},
 		targets: map[urlx.Key]*target{}, read: map[string]bool{}, tally: Tally{Unchecked: map[stage.Reason]int{}},
 	}
 	if err := c.plant(cfg); err != nil {
@@ -131,15 +131,20 @@ func (c *Checker) settingsOf(cfg *pipecrawl.Config) frontier.Settings {
 	return s
 }
 
+var errOffline = errors.New("the check is offline")
+
 type noNetwork struct{}
 
 func (noNetwork) RoundTrip(*http.Request) (*http.Response, error) {
-	return nil, errors.New("the check is offline")
+	return nil, errOffline
 }
 
 // Install edits the pipeline's steps.
 func (c *Checker) Install(p *pipecrawl.Pipeline) error {
 	for _, step := range p.Steps() {
+		if scope, ok := step.Stage.(*stage.Scope); ok {
+			scope.Assets = false // they are links like any other, for --include too
+		}
 		if parse, ok := step.Stage.(stage.Parse); ok {
 			parse.Related = true
 			if err := p.Replace(step.Name, parse); err != nil {
@@ -148,6 +153,11 @@ func (c *Checker) Install(p *pipecrawl.Pipeline) error {
 		}
 	}
 	cpus := runtime.GOMAXPROCS(0)
+	if c.opts.Offline && c.normalizer.Routes { // its pages are rendered
+		if err := p.InsertAfter("fetch", stage.Step{Name: "check-offline", Stage: stage.Func(c.site.fence)}); err != nil {
+			return err
+		}
+	}
 	return errors.Join(
 		p.InsertBefore("resolve", stage.Step{Name: "check-written", Stage: stage.Func(c.site.readWritten), Workers: cpus}),
 		p.InsertAfter("scope", stage.Step{

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"net/url"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/pipecrawl/pipecrawl"
 	"github.com/pipecrawl/pipecrawl/internal/transport"
+	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
@@ -101,6 +103,7 @@ func escape(name string) string { return (&url.URL{Path: name}).EscapedPath() }
 
 // folderOf returns the folder that serves url, if any, and the URL's path within it.
 func (s *site) folderOf(url string) (f *folder, urlPath string) {
+	url, _ = urlx.CutFragment(url)
 	url, _, _ = strings.Cut(url, "?")
 	for i := range s.folders {
 		base := s.folders[i].base
@@ -118,13 +121,33 @@ func (s *site) inFolder(url string) bool {
 
 func (s *site) contains(url string) bool { return s.inFolder(url) || s.scope.Contains(url) }
 
+// fence keeps the requests that later steps make for a page on its own host and the site's.
+func (s *site) fence(_ context.Context, p *stage.Page) error {
+	p.Gate = fenced{p.Gate, s, urlx.Site(p.URL)}
+	return nil
+}
+
+type fenced struct {
+	stage.Gate
+	site *site
+	host string
+}
+
+func (f fenced) Await(ctx context.Context, url string, reach urlx.Zone) (context.Context, error) {
+	if urlx.Site(url) != f.host && !f.site.contains(url) {
+		return nil, errOffline
+	}
+	return f.Gate.Await(ctx, url, reach)
+}
+
 // locate returns the source that answers url. A file has many URLs, such as
-// /a/, /a/index.html and /a/?b, and is the same source under each.
+// /a/, /a/index.html and /a/?b, and is the same source under each. A route is
+// a source of its own.
 func (s *site) locate(url string) *source {
 	if page := s.pages[url]; page != nil {
 		return page
 	}
-	if f, urlPath := s.folderOf(url); f != nil {
+	if f, urlPath := s.folderOf(url); f != nil && urlx.Route(url) == "" {
 		if name, ok := transport.File(f.names.Files, urlPath); ok {
 			return &source{url: f.url(name), file: f.path(name)}
 		}
@@ -136,7 +159,7 @@ func (s *site) locate(url string) *source {
 // are under one of its URLs only, if it is a seed.
 func (s *site) reads(url string) bool {
 	f, _ := s.folderOf(url)
-	if f == nil || s.pages[url] != nil {
+	if f == nil || s.pages[url] != nil || urlx.Route(url) != "" {
 		return true
 	}
 	src := s.locate(url)

@@ -204,6 +204,10 @@ func shallowest(pages []*node) []*node {
 	if len(pages) == 0 {
 		return nil
 	}
+	starts := where(pages, func(n *node) bool { return !n.page.Asset }) // a page's own files have its depth
+	if len(starts) > 0 {
+		pages = starts
+	}
 	top := slices.MinFunc(pages, func(a, b *node) int { return cmp.Compare(a.page.Depth, b.page.Depth) })
 	return where(pages, func(n *node) bool { return n.page.Depth == top.page.Depth })
 }

@@ -58,6 +58,7 @@ type visit struct {
 	ElapsedMS    int64        `json:"elapsed_ms"`
 	Title        string       `json:"title"`
 	Referrer     string       `json:"referrer"`
+	Asset        bool         `json:"asset"`
 	NoIndex      bool         `json:"noindex"`
 	LastModified string       `json:"last_modified"`
 	Hash         string       `json:"hash"`

@@ -35,11 +35,12 @@ func Load(r io.Reader) (jar http.CookieJar, warnings []string, err error) {
 	if start := strings.TrimSpace(text); strings.HasPrefix(start, "[") && !strings.HasPrefix(start, "[:") || strings.HasPrefix(start, "{") {
 		return nil, nil, errors.New("this is JSON: export the cookies in the Netscape cookies.txt format")
 	}
-	jar, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // never fails
+	loaded := &fileJar{httpOnly: map[string]bool{}}
+	loaded.Jar, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // never fails
 	var good, expired, bad int
 	var firstBad error
 	for i, line := range strings.Split(text, "\n") {
-		line = strings.TrimPrefix(strings.TrimSpace(line), "#HttpOnly_")
+		line, httpOnly := strings.CutPrefix(strings.TrimSpace(line), "#HttpOnly_")
 		if line == "" || line[0] == '#' {
 			continue
 		}
@@ -51,7 +52,8 @@ func Load(r io.Reader) (jar http.CookieJar, warnings []string, err error) {
 		if good++; !cookie.Expires.IsZero() && cookie.Expires.Before(time.Now()) {
 			expired++
 		}
-		jar.SetCookies(&url.URL{Scheme: "https", Host: host}, []*http.Cookie{cookie})
+		loaded.httpOnly[cookie.Name] = loaded.httpOnly[cookie.Name] || httpOnly
+		loaded.SetCookies(&url.URL{Scheme: "https", Host: host}, []*http.Cookie{cookie})
 	}
 	switch {
 	case good == 0 && bad > 0:
@@ -64,7 +66,19 @@ func Load(r io.Reader) (jar http.CookieJar, warnings []string, err error) {
 	if bad > 0 {
 		warnings = append(warnings, fmt.Sprintf("left out %d of %d entries, such as %v", bad, good+bad, firstBad))
 	}
-	return jar, warnings, nil
+	return loaded, warnings, nil
+}
+
+// A fileJar also knows which of the file's cookies are HttpOnly.
+type fileJar struct {
+	*cookiejar.Jar
+	httpOnly map[string]bool // by name
+}
+
+// ScriptsRead reports whether the file has cookies of this name, and marks none of them HttpOnly.
+func (j *fileJar) ScriptsRead(name string) bool {
+	httpOnly, known := j.httpOnly[name]
+	return known && !httpOnly
 }
 
 // spaced matches a line whose fields are set apart by runs of spaces or tabs.

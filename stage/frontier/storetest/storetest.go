@@ -157,6 +157,7 @@ func oddEntries(c *crawl) {
 	posted, carrying := entry("[::1]:8080", "form", 1), entry("[::1]:8080", "item", 1)
 	posted.Request = &stage.Request{Method: "POST", ContentType: "text/plain", Body: "\x00\xff", Safe: true}
 	carrying.Request, carrying.Chain = &stage.Request{Data: []byte(`{"a":1}`)}, long.Chain
+	long.Nesting, posted.Nesting = stage.MaxNesting, 1
 	c.find(long, posted, carrying, invalid, skipped(frontier.Entry{URL: "mailto:a@a.test"}, stage.SkipScheme))
 	c.restart()
 	c.take("[::1]:8080", all, 3)
