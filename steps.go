@@ -31,8 +31,16 @@ func (p *Pipeline) Keys() func(url string) urlx.Key { return engine.Keys(p.steps
 // InsertBefore adds a step before the one with the given name.
 func (p *Pipeline) InsertBefore(name string, step stage.Step) error { return p.insert(name, 0, step) }
 
-// InsertAfter adds a step after the one with the given name.
-func (p *Pipeline) InsertAfter(name string, step stage.Step) error { return p.insert(name, 1, step) }
+// InsertAfter adds steps, in their order, after the one with the given name.
+func (p *Pipeline) InsertAfter(name string, steps ...stage.Step) error {
+	for _, step := range steps {
+		if err := p.insert(name, 1, step); err != nil {
+			return err
+		}
+		name = step.Name
+	}
+	return nil
+}
 
 // Replace gives the named step another stage. It keeps its name, its workers and
 // all that it declares, so the new stage may wrap the old one; see [Pipeline.Step].

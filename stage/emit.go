@@ -41,7 +41,7 @@ func (p *Page) Line() []byte {
 	line, err := p.appendJSON(p.line)
 	if err != nil {
 		p.Fail(&Error{Kind: KindStage, Step: "emit", Message: "step emit: " + err.Error(), cause: err})
-		p.Fields, p.Meta, p.Extra, p.Data = nil, nil, nil, nil
+		p.Fields, p.Meta, p.Extra, p.Data, p.Items = nil, nil, nil, nil, nil
 		line, _ = p.appendJSON(p.line) // nothing else can fail
 	}
 	p.line = append(line, '\n')

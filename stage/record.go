@@ -53,10 +53,15 @@ type Content struct {
 	Markdown string            `json:"markdown,omitempty"`
 	Meta     *Meta             `json:"meta,omitempty"`
 	Fields   map[string]any    `json:"fields,omitempty"`
+	Items    []Item            `json:"items,omitempty"`
 
 	// Failed says, by the name of a field, why it could not be made.
 	Failed map[string]string `json:"failed,omitempty"`
 }
+
+// An Item is one of the things that a page lists, such as a product: a row of its
+// own in a table. encoding/json must be able to encode its values.
+type Item map[string]any
 
 // Meta is what a page says about itself.
 type Meta struct {

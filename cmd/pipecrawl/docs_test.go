@@ -36,13 +36,13 @@ func TestDocs(t *testing.T) {
 			t.Parallel()
 			text, err := os.ReadFile(page)
 			dir := t.TempDir()
-			if err != nil || os.CopyFS(dir+"/testdata/site", os.DirFS(projectRoot+"/testdata/site")) != nil {
+			if err != nil || os.CopyFS(dir+"/testdata", os.DirFS(projectRoot+"/testdata")) != nil {
 				t.Fatal("cannot set up", page)
 			}
 			blocks := append(fenced.FindAllStringSubmatch(string(text), -1), []string{"", "", ""})
 			for i, block := range blocks {
 				switch kind, code := block[1], block[2]; {
-				case kind == "go" && strings.HasPrefix(code, "package main"):
+				case kind == "go" && strings.HasPrefix(code, "package main") && filepath.Base(page) != "scraping.md": // that has its own test
 					runProgram(t, dir, code)
 				case kind == "sh":
 					if got, next := runScript(t, dir, code), blocks[i+1]; next[1] == "output" && got != next[2] {
@@ -67,7 +67,7 @@ func output(t *testing.T, dir, program string, args ...string) string {
 }
 
 func runScript(t *testing.T, dir, script string) string {
-	for word, program := range map[string]string{"jq ": "jq", "python3 ": "python3", "--render": "chromium", "": "bash"} {
+	for word, program := range map[string]string{"jq ": "jq", "python3 ": "python3", "duckdb ": "duckdb", "sqlite3 ": "sqlite3", "--render": "chromium", "": "bash"} {
 		if _, err := exec.LookPath(program); err != nil && strings.Contains(script, word) {
 			sitetest.Missing(t, program)
 		}
@@ -75,12 +75,17 @@ func runScript(t *testing.T, dir, script string) string {
 	return output(t, dir, "bash", "-eo", "pipefail", "-c", strings.ReplaceAll(script, "go run ./cmd/pipecrawl", "pipecrawl"))
 }
 
-func runProgram(t *testing.T, dir, code string) {
+func buildProgram(t *testing.T, dir, code string) string {
 	source, program := filepath.Join(dir, "main.go"), filepath.Join(dir, "program")
 	if err := os.WriteFile(source, []byte(code), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	output(t, projectRoot, "go", "build", "-o", program, source)
+	return program
+}
+
+func runProgram(t *testing.T, dir, code string) {
+	program := buildProgram(t, dir, code)
 	site := sitetest.Serve(t, sitetest.Routes{"*": http.FileServer(http.Dir(dir + "/testdata/site")).ServeHTTP})
 	got := output(t, dir, program, site.URL)
 	written, _ := os.ReadFile(filepath.Join(dir, "pages.ndjson")) // if the program writes one

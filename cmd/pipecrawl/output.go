@@ -16,16 +16,27 @@ import (
 	"github.com/pipecrawl/pipecrawl/stage/frontier"
 )
 
-type outputFlags struct{ path string }
+type outputFlags struct {
+	path   string
+	format formatFlags
+}
 
 func (f *outputFlags) define(cmd *cobra.Command, cfg *pipecrawl.Config) {
 	flagGroup(cmd, "Output", func(fs *pflag.FlagSet) {
-		fs.StringVarP(&f.path, "output", "o", "", "write the NDJSON to `FILE`, not stdout")
+		fs.StringVarP(&f.path, "output", "o", "", "write the records to `FILE`, not stdout")
+		f.format.define(fs)
 		fs.BoolVar(&cfg.Skips, "skips", false, "end with a record for each URL found and not requested")
 	})
 }
 
-func (f *outputFlags) apply(c *crawl) error { return c.stream(f.path, (*stage.Page).Line) }
+func (f *outputFlags) apply(c *crawl) error {
+	if isCSV, err := f.format.isCSV(); err != nil {
+		return err
+	} else if isCSV {
+		return f.format.writeCSV(c, f.path)
+	}
+	return c.stream(f.path, (*stage.Page).Line)
+}
 
 func isStdout(path string) bool { return path == "" || path == "-" }
 

@@ -17,6 +17,7 @@ list on stdin. The crawl stays on the seeds' sites and obeys robots.txt.`,
 		Example: `  pipecrawl example.com | jq -r .url
   pipecrawl example.com | jq -c 'select(.status == 404) | {url, referrer}'
   pipecrawl example.com/docs/ --scope path --with markdown -o docs.ndjson
+  pipecrawl shop.example --each .product --select name=h2 --follow a.next --format csv
   pipecrawl -i seeds.txt --state crawl.state -o crawl.ndjson
   pipecrawl check ./public`,
 		Version:       pipecrawl.Version,
@@ -26,9 +27,10 @@ list on stdin. The crawl stays on the seeds' sites and obeys robots.txt.`,
 
 		SuggestionsMinimumDistance: 2,
 	}
+	content := new(contentFlags)
 	features := []feature{
 		new(seedFlags), new(replayFlags), new(reachFlags), new(paceFlags), new(identityFlags), new(urlFlags),
-		new(outputFlags), new(warcFlags), new(renderFlags), new(contentFlags), new(stateFlags), new(sinceFlags), new(watchFlags),
+		new(outputFlags), new(warcFlags), new(renderFlags), &scrapeFlags{content: content}, content, new(stateFlags), new(sinceFlags), new(watchFlags),
 	}
 	crawlCommand(a, cmd, features, (*crawl).runAndSummarize)
 	cobra.EnableCommandSorting = false

@@ -84,6 +84,7 @@ func (f *stateFlags) apply(c *crawl) error {
 func exportCommand(a *app) *cobra.Command {
 	var state stateFlags
 	var opts postgres.ExportOptions
+	var format formatFlags
 	cmd := &cobra.Command{
 		Use:     "export --state URL [flags]",
 		Short:   "Write the records of a crawl in PostgreSQL",
@@ -95,11 +96,15 @@ func exportCommand(a *app) *cobra.Command {
 			} else if !shared {
 				return usagef("export needs --state postgres://...; a crawl in a folder writes its records to --output")
 			}
+			out, err := format.converter(a.Stdout)
+			if err != nil {
+				return err
+			}
 			reader, err := postgres.OpenReader(cmd.Context(), state.where, postgres.Options{Crawl: state.name, Logger: a.warnings()})
 			if err != nil {
 				return err
 			}
-			end, err := reader.Export(cmd.Context(), a.Stdout, opts)
+			end, err := reader.Export(cmd.Context(), out, opts)
 			if err == nil && end == "" {
 				a.say("the crawl is not over, so these are its records so far; --follow waits for the rest")
 			}
@@ -111,6 +116,7 @@ func exportCommand(a *app) *cobra.Command {
 	}
 	state.define(cmd, nil)
 	flagGroup(cmd, "Output", func(fs *pflag.FlagSet) {
+		format.define(fs)
 		fs.BoolVarP(&opts.Follow, "follow", "f", false, "go on until the crawl is over")
 		fs.BoolVar(&opts.Skips, "skips", false, "if it is over, end with a record for each URL not requested")
 	})

@@ -16,3 +16,14 @@ func TestLine(t *testing.T) {
 		}
 	}
 }
+
+func TestCell(t *testing.T) {
+	for text, want := range map[string]string{
+		"=1+1": "'=1+1", "+49 30": "'+49 30", "-1+1": "'-1+1", "@A1": "'@A1", "\t=1": "'\t=1", "\n\u00a0=1": "'\n\u00a0=1", "\r=1": `'\r=1`,
+		"-1,200.50": "-1,200.50", "a=1": "a=1", "": "", "a\tb\n\x1b[2J": "a\tb\n\\x1b[2J",
+	} {
+		if got := Cell(text); got != want {
+			t.Errorf("Cell(%q) = %q, want %q", text, got, want)
+		}
+	}
+}

@@ -76,7 +76,7 @@ func TestSelect(t *testing.T) {
 func TestBadSelect(t *testing.T) {
 	for specs, want := range map[string]string{
 		"h1": "NAME=CSS", "=h1": "NAME=CSS", "a[rel=next]": "NAME=CSS", "v=": "empty", "v=@href": "empty",
-		"v=a@": "bad CSS", "v=a[": "bad CSS", "v=a::text": "bad CSS", "v=a v=b": "already",
+		"v=a@": "bad CSS", "v=a[": "bad CSS", "v=a::before": "bad CSS", "v=a v=b": "already",
 	} {
 		if _, err := extract.NewSelect(strings.Fields(specs)...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", specs, err, want)

@@ -95,7 +95,7 @@ func (r *metaReader) link(n *html.Node) {
 		r.Canonical = r.url(href)
 	}
 	if language := strings.TrimSpace(dom.Attr(n, "hreflang")); language != "" && dom.HasWord(n, "rel", "alternate") {
-		setOnce(&r.Hreflang, language, r.url(href))
+		setOnce(&r.Hreflang, usualCase(language), r.url(href))
 	}
 }
 

@@ -26,37 +26,60 @@ type field struct {
 	spec, name string
 	css        cascadia.Matcher
 	attr       string // "" for the text
+	part       string // ownTextPart, htmlPart or ""
+	all        bool   // an item gets every match
+	scoped     bool   // see withScope
 }
 
 // NewSelect returns a stage with a field for each spec. NAME=CSS takes the text
 // of the elements that match. NAME=CSS@ATTR takes an attribute of those that
-// have it, and makes it absolute if HTML defines it as a URL.
+// have it, and makes it absolute if HTML defines it as a URL. NAME=CSS::text takes
+// the text that is in no further element, and NAME=CSS::html the inner HTML.
 func NewSelect(specs ...string) (*Select, error) {
-	s := new(Select)
+	fields, err := parseFields(specs, false)
+	if err != nil {
+		return nil, err
+	}
+	return &Select{fields}, nil
+}
+
+func parseFields(specs []string, ofItems bool) (fields []field, err error) {
 	for _, spec := range specs {
-		f, err := parseField(spec)
-		if err == nil && slices.ContainsFunc(s.fields, func(other field) bool { return other.name == f.name }) {
+		f, err := parseField(spec, ofItems)
+		if err == nil && slices.ContainsFunc(fields, func(other field) bool { return other.name == f.name }) {
 			err = fmt.Errorf("there is a field %q already; join selectors with a comma", f.name)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%q: %w", spec, err)
 		}
-		s.fields = append(s.fields, f)
+		fields = append(fields, f)
 	}
-	return s, nil
+	return fields, nil
 }
 
-func parseField(spec string) (f field, err error) {
+func parseField(spec string, ofItems bool) (f field, err error) {
 	name, css, found := strings.Cut(spec, "=")
 	f = field{spec: spec, name: strings.TrimSpace(name)}
+	f.name, f.all = strings.CutSuffix(f.name, "[]")
 	if !found || !isName(f.name) {
 		return f, errors.New("want NAME=CSS or NAME=CSS@ATTR, such as price=.price")
+	}
+	for _, part := range []string{ownTextPart, htmlPart} {
+		if rest, cut := strings.CutSuffix(strings.TrimSpace(css), part); cut {
+			css, f.part = rest, part
+		}
+	}
+	if strings.Contains(css, "::attr(") {
+		return f, errors.New("write an attribute as CSS@ATTR, such as a@href")
 	}
 	// Any other @ is quoted or escaped, and so a part of the selector.
 	if at := strings.LastIndexByte(css, '@'); at >= 0 && !strings.HasSuffix(css[:at], `\`) {
 		if attr := strings.TrimSpace(css[at+1:]); isName(attr) {
 			css, f.attr = css[:at], strings.ToLower(attr)
 		}
+	}
+	if ofItems {
+		css, f.scoped = withScope(css)
 	}
 	f.css, err = parseCSS(css)
 	return f, err
@@ -111,11 +134,17 @@ func (f *field) values(ctx context.Context, p *stage.Page) ([]string, error) {
 }
 
 func (f *field) value(n *html.Node, base *urlx.Base) (string, bool) {
+	switch f.part {
+	case ownTextPart:
+		return ownText(n), true
+	case htmlPart:
+		return innerHTML(n), true
+	}
 	if f.attr == "" {
 		if n.DataAtom == atom.Pre || n.DataAtom == atom.Textarea || dom.IsSource(n) || n.Parent.DataAtom == atom.Pre {
 			return dom.Verbatim(n), true
 		}
-		return dom.Line(n), true
+		return line(n), true
 	}
 	value, ok := dom.Lookup(n, f.attr)
 	if !ok {

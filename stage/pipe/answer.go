@@ -51,7 +51,7 @@ func apply(p *stage.Page, record, answer []byte) error {
 // cannot do without of the old one.
 func readRecord(old *stage.Record, keys map[string]json.RawMessage) (stage.Record, error) {
 	next := stage.Record{
-		Type: old.Type, Depth: old.Depth, Location: old.Location,
+		Type: old.Type, Depth: old.Depth, Location: old.Location, Method: old.Method, RequestBody: old.RequestBody,
 		Status: old.Status, NoFollow: old.NoFollow, Extra: keys,
 	}
 	if old.Error != nil {
@@ -72,8 +72,8 @@ func readRecord(old *stage.Record, keys map[string]json.RawMessage) (stage.Recor
 	if next.URL != old.URL {
 		return next, fmt.Errorf(`the program's answer is for %q; it must print one line for each record, and leave "url" as it is`, next.URL)
 	}
-	if next.Type != old.Type || next.Depth != old.Depth || next.Location != old.Location {
-		return next, errors.New(`the program changed "type", "depth" or "location", which the crawl goes by; values of your own can go under "fields"`)
+	if next.Type != old.Type || next.Depth != old.Depth || next.Location != old.Location || next.Method != old.Method {
+		return next, errors.New(`the program changed "type", "depth", "location" or "method", which the crawl goes by; values of your own can go under "fields"`)
 	}
 	return next, nil
 }
@@ -86,26 +86,10 @@ func decode(value []byte, into any) error {
 	return dec.Decode(into)
 }
 
-// A link is one of an answer: an object, or its URL alone.
-type link struct {
-	stage.Link
-	bare bool
-}
-
-func (l *link) UnmarshalJSON(value []byte) error {
-	if l.bare = value[0] == '"'; l.bare {
-		return json.Unmarshal(value, &l.URL)
-	}
-	if err := decode(value, &l.Link); err != nil || l.URL != "" {
-		return err
-	}
-	return fmt.Errorf(`%s has no "url"`, excerpt(value))
-}
-
 // steer returns a page's links after an answer to its record. Those that the
 // program was not shown, such as a redirect's, stay.
 func steer(old []stage.Link, record, answer []byte) ([]stage.Link, error) {
-	if answer == nil || string(answer) == "null" {
+	if !isSet(answer) {
 		links := slices.Clone(old)
 		for i := range links {
 			links[i].Unlisted = true
@@ -123,10 +107,10 @@ func steer(old []stage.Link, record, answer []byte) ([]stage.Link, error) {
 	}
 
 	links := make([]stage.Link, 0, len(returned))
-	shown, sitemaps := make(map[string]*stage.Link, len(old)), false
+	shown, sitemaps := make(map[string][]*stage.Link, len(old)), false
 	for i := range old {
 		if l := &old[i]; l.Listed() {
-			shown[l.URL], sitemaps = l, sitemaps || l.Tag == stage.TagSitemap
+			shown[l.URL], sitemaps = append(shown[l.URL], l), sitemaps || l.Tag == stage.TagSitemap
 		} else {
 			links = append(links, *l)
 		}
@@ -137,10 +121,13 @@ func steer(old []stage.Link, record, answer []byte) ([]stage.Link, error) {
 			return nil, fmt.Errorf("the tag %q is the crawler's own; use another", l.Tag)
 		}
 		next := l.Link
-		if known := shown[l.URL]; known != nil {
-			delete(shown, l.URL) // a repeat is new, and the normalize step joins the two
-			if next = *known; !l.bare {
+		if known := shown[l.URL]; len(known) > 0 && !l.Request.Sends() {
+			shown[l.URL] = known[1:] // a repeat is new, and the normalize step joins the two
+			if next = *known[0]; !l.bare {
 				next.Tag, next.Rel, next.Count = l.Tag, l.Rel, l.Count
+			}
+			if l.Data != nil {
+				next.Request = l.Request
 			}
 		}
 		links = append(links, next)

@@ -2,6 +2,7 @@ package pipe
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -98,6 +99,41 @@ func TestBadAnswers(t *testing.T) {
 		p := newPage(t)
 		if err := apply(p, p.Line(), withURL(answer)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", answer, err, want)
+		}
+	}
+}
+
+func TestLinksCarryRequestsAndData(t *testing.T) {
+	const a = `"url":"http://a.test/a"`
+	for links, want := range map[string]string{
+		`"http://a.test/a"`:       "    false 1",
+		`{` + a + `}`:             "    false 1",
+		`{` + a + `,"data":[2]}`:  "    false [2]",
+		`{` + a + `,"data":null}`: "none",
+		`{` + a + `,"body":{"page":2},"safe":true,"data":3},"http://a.test/a"`: ` POST application/json {"page":2} true 3,    false 1`,
+		`{"url":"new","body":"q=tea"}`:                                         " POST application/x-www-form-urlencoded q=tea false ",
+		`{"url":"new","method":"put","body":"<a/>","content_type":"text/xml"}`: " PUT text/xml <a/> false ",
+		`{"url":"new","method":"CONNECT"}`:                                     "is not one of",
+		`{"url":"new","body":"","content_type":"a\nb"}`:                        "control character",
+	} {
+		p := newPage(t)
+		p.Links[0].Request = &stage.Request{Data: []byte("1")}
+		if err := apply(p, p.Line(), withURL(`{"links":[`+links+`]}`)); err != nil {
+			if !strings.Contains(err.Error(), want) {
+				t.Errorf("%s: %v, want %q", links, err, want)
+			}
+			continue
+		}
+		var got []string
+		for _, l := range p.Links[1:] { // after the redirect's
+			if r := l.Request; r == nil {
+				got = append(got, "none")
+			} else {
+				got = append(got, fmt.Sprintf(" %s %s %s %v %s", r.Method, r.ContentType, r.Body, r.Safe, r.Data))
+			}
+		}
+		if strings.Join(got, ",") != want {
+			t.Errorf("%s: got %q, want %q", links, got, want)
 		}
 	}
 }

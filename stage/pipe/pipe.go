@@ -21,9 +21,11 @@ import (
 // it has are busy, so there is at most one for each worker of its step.
 //
 // The links of an answer replace the page's, and may be relative or bare strings.
+// A link may have "data" for its target, and a "method", "body", "content_type" and
+// "safe" that make it a [stage.Request].
 // An answer without "links" leaves them out of the record, and they are followed.
 // An answer must have its record's url, so that a stray line cannot pass for it.
-// It cannot change the type, depth or location, and keeps these and the status,
+// It cannot change the type, depth, location or method, and keeps these and the status,
 // nofollow and error by leaving them out. Keys that a record has no field for go
 // to its Extra.
 //

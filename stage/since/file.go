@@ -1,6 +1,7 @@
 package since
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -144,6 +145,7 @@ func (f *file) read(i int32) (*record, error) {
 	into := struct {
 		*bare
 		RawFields map[string]json.RawMessage `json:"fields"` // in place of Fields, so that numbers keep their digits
+		RawItems  json.RawMessage            `json:"items"`  // so too, and a program of 0.1.0 may have put anything there
 	}{bare: (*bare)(&r.Record)}
 	_, err := f.handle.ReadAt(line.Bytes, at.offset)
 	if errors.Is(err, io.EOF) {
@@ -155,6 +157,10 @@ func (f *file) read(i int32) (*record, error) {
 	r.Type = stage.TypePage
 	for name, value := range into.RawFields {
 		r.Set(name, value)
+	}
+	items := json.NewDecoder(bytes.NewReader(into.RawItems))
+	if items.UseNumber(); items.Decode(&r.Items) != nil {
+		r.Items = nil
 	}
 	if slices.Contains(r.MadeWith, "--exec") {
 		r.Extra = extraKeys(line, &r.Record)

@@ -122,8 +122,26 @@ func (s *comparison) Process(_ context.Context, p *stage.Page) error {
 	}
 	if unanswered(&p.Record) || asksToLogIn(&p.Record, old) {
 		standIn(p, old)
-	} else {
-		p.Change = compare(&p.Record, old)
+		return s.recallLinks(p)
+	}
+	p.Change = compare(&p.Record, old)
+	return nil
+}
+
+// recallLinks makes up for the steps that steer by a body, which a page that has failed lacks.
+// Each link to an earlier page gets a request, with the data that it gave that page then.
+func (s *comparison) recallLinks(p *stage.Page) error {
+	for i := 0; i < len(p.Links) && p.Restored && s.needsBody(); i++ {
+		l := &p.Links[i]
+		target, err := s.earlier.find(l.URL)
+		if err != nil {
+			return stage.Fatal(err)
+		} else if target == nil || l.Request != nil {
+			continue
+		}
+		if l.Request = new(stage.Request); target.Referrer == p.URL {
+			l.Request.Data = target.Data
+		}
 	}
 	return nil
 }

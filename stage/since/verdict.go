@@ -146,7 +146,7 @@ func stripper(option string) func(*stage.Record) {
 		return func(*stage.Record) {}
 	case "--select":
 		name, _, _ := strings.Cut(value, "=")
-		name = strings.TrimSpace(name)
+		name = strings.TrimSuffix(strings.TrimSpace(name), "[]")
 		return func(r *stage.Record) {
 			delete(r.Fields, name)
 			delete(r.Failed, "fields."+name)

@@ -56,8 +56,5 @@ func urlOrNone(n *node) string {
 
 // cell keeps crawled text from acting on a terminal, or as a formula in a spreadsheet.
 func cell(text string) string {
-	if text = plain.Line(strings.Join(strings.Fields(text), " ")); text != "" && strings.ContainsRune("=+-@", rune(text[0])) {
-		return "'" + text
-	}
-	return text
+	return plain.Cell(strings.Join(strings.Fields(text), " "))
 }
