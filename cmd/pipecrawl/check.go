@@ -45,6 +45,7 @@ A check that saw nothing, or was cut short, gives exit code 1.`,
 	crawlCommand(a, cmd, features, f.run)
 	lacks(cmd, "a link can break while its page stays the same; to fail only on new problems, use --baseline", "since")
 	lacks(cmd, "it does not download all that it checks; archive the site with a crawl, pipecrawl SEED --warc FILE", "warc")
+	lacks(cmd, "it checks every link of a page; narrow it with --include or --exclude", "follow")
 	lacks(cmd, "it writes problems, not records; pipe --format json to a program, or crawl with pipecrawl SEED", "exec", "with", "select", "each", "columns", "content", "skips")
 
 	flags := cmd.Flags()

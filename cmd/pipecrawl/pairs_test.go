@@ -20,10 +20,11 @@ import (
 // TestPairs runs each pair of the large features. Both take effect, or the
 // command says why they cannot, with no request made and no file touched.
 func TestPairs(t *testing.T) {
-	features := []string{"check", "state", "since", "render", "exec", "warc", "sitemaps", "folder", "postgres"}
+	features := []string{"check", "state", "since", "render", "exec", "warc", "sitemaps", "each", "login", "folder", "postgres"}
 	refusals := map[string]string{
 		"check+since":    "check takes no --since: a link can break",
 		"check+exec":     "check takes no --exec: it writes problems",
+		"check+each":     "check takes no --each: it writes problems",
 		"check+warc":     "check takes no --warc: it does not download",
 		"state+postgres": "--state can be given once: ",
 		"since+postgres": "--since does not work with a crawl in PostgreSQL: ",
@@ -49,7 +50,10 @@ func testPair(t *testing.T, pair []string, database, refusal string) {
 		sitetest.Missing(t, "Chromium")
 	}
 	folder, dir := t.TempDir(), t.TempDir()
-	site := sitetest.Serve(t, sitetest.Routes{"*": http.FileServer(http.Dir(folder)).ServeHTTP})
+	site := sitetest.Serve(t, sitetest.Routes{
+		"*": http.FileServer(http.Dir(folder)).ServeHTTP, "/login": sitetest.HTML(`<form method=post action=in><input type=password name=p></form>`),
+		"/in": sitetest.HTML("Welcome", "Set-Cookie", "a=b"),
+	})
 	seed, origin := site.URL, site.URL
 	if has("folder") {
 		seed, origin = folder, "http://site.localhost"
@@ -69,6 +73,8 @@ func testPair(t *testing.T, pair []string, database, refusal string) {
 		"exec":     {"--exec", `while read -r record; do printf '%s,"piped":true}\n' "${record%?}"; done`},
 		"warc":     {"--warc", "archive"},
 		"sitemaps": {"--sitemaps"},
+		"each":     {"--each", "a", "--select", "text=:scope", "--follow", "a"},
+		"login":    {"--login", site.URL + "/login", "--form", "p=secret"},
 		"postgres": {"--state", database, "--crawl", t.Name()},
 	}
 	args := slices.Concat(flags[pair[0]], flags[pair[1]], []string{seed, "-o", "out"})
@@ -93,11 +99,16 @@ func testPair(t *testing.T, pair []string, database, refusal string) {
 		`"url":"` + origin + `/mapped.html"`:   has("sitemaps"),
 		`"verdict":"broken"`:                   has("check"),
 		`"change":"`:                           has("since"),
+		`"data":{"text":"a"}`:                  has("each"),
+		`"data":{"text":"b"}`:                  has("each") && has("render"),
 		`"piped":true`:                         has("exec"),
 	} {
 		if strings.Contains(string(out), sign) != want {
 			t.Errorf("want %s to be there: %v, in:\n%s", sign, want, out)
 		}
+	}
+	if slices.Contains(site.Fetched(), "/in") != has("login") {
+		t.Errorf("the requests were %v", site.Fetched())
 	}
 	records := strings.Count(string(out), "\n")
 	if has("warc") {
