@@ -31,7 +31,7 @@ const Version = "0.1.0"
 // Defaults of [Config].
 const (
 	DefaultConcurrency = 64
-	DefaultPerHost     = 4
+	DefaultPerHost     = engine.MaxLimit // the most, for a host that stays quick
 	DefaultRetries     = 2
 	DefaultPatience    = 5 * time.Minute
 	DefaultUserAgent   = "pipecrawl/" + Version
@@ -63,7 +63,7 @@ type Config struct {
 
 	// Pace.
 	Concurrency int            // requests at once; the default of 64 does not count those that are overdue
-	PerHost     int            // requests at once to one host
+	PerHost     int            // requests at once to one host; by default 1 to 16, as its response times allow
 	Delay       time.Duration  // between the starts of two requests to one host
 	Timeout     time.Duration  // for one request with its body; default 30s
 	Retries     *int           // new(0) is none
@@ -138,7 +138,6 @@ func (c *Config) complete() error {
 	if c.Replay != nil {
 		c.Transport, c.Retries, c.Patience = c.Replay, new(0), new(time.Duration(0))
 	}
-	c.PerHost = cmp.Or(c.PerHost, DefaultPerHost)
 	c.Timeout = cmp.Or(c.Timeout, bound.DefaultTimeout)
 	c.MaxBody = cmp.Or(c.MaxBody, bound.DefaultBody)
 	c.UserAgent = cmp.Or(c.UserAgent, DefaultUserAgent)
@@ -179,7 +178,7 @@ func (p *Pipeline) prepare() (err error) {
 	}
 	p.client = transport.New(transport.Options{
 		UserAgent: c.UserAgent, Header: c.Header, Jar: c.Jar, Proxy: c.Proxy, TLS: c.TLS, Timeout: c.Timeout,
-		PerHost: c.PerHost, Concurrency: c.Concurrency, Folders: c.Folders, Base: c.Transport, Lookup: c.Lookup, Dial: c.Dial,
+		PerHost: cmp.Or(c.PerHost, DefaultPerHost), Concurrency: c.Concurrency, Folders: c.Folders, Base: c.Transport, Lookup: c.Lookup, Dial: c.Dial,
 		LoggedIn: c.loggedIn(), FollowActions: c.FollowActions, Wrap: c.WrapTransport, HostHeaders: headers, GzipOnly: c.KeepWire,
 	})
 	for _, seed := range c.Seeds {

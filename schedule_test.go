@@ -204,7 +204,7 @@ func TestHostHealth(t *testing.T) {
 	}
 	onFakeClock(t, "a struggling host is slowed, and then sped up", func(t *testing.T) {
 		w := newWeb(during(time.Second, 3*time.Second, Status(503)))
-		r := crawl(t, pipecrawl.Config{Seeds: numbered("a.test/%d", 500), Transport: w, Retries: new(4)})
+		r := crawl(t, pipecrawl.Config{Seeds: numbered("a.test/%d", 500), Transport: w, Retries: new(4), PerHost: 4})
 		equal(t, "outcomes", r.stats.Pages, map[string]int{"200": 500})
 		starts := w.starts["a.test"]
 		equal(t, "requests in a second, before and after", []int{count(starts, 0, time.Second), count(starts, 8*time.Second, 9*time.Second)}, []int{40, 40})

@@ -116,6 +116,16 @@ func committed(workers ...*process) (urls []string) {
 func TestCluster(t *testing.T) {
 	db := pgtest.ForTest(t)
 	scenes := map[string]func(*testing.T, *cluster){
+		"default pace": func(t *testing.T, c *cluster) {
+			first, second := c.command(c.seeds()...), c.command()
+			awaitWork(t, first, second)
+			if said := c.worker().exits(exitFailed).stderr.String(); !strings.Contains(said, "--per-host") {
+				t.Errorf("a worker with its own limit was told: %s", said)
+			}
+			if printed, want := committed(first, second), c.verify(); !slices.Equal(printed, want) {
+				t.Errorf("the workers printed %d records of %d", len(printed), len(want))
+			}
+		},
 		"late join": func(t *testing.T, c *cluster) {
 			follower, early := c.command("export", "--follow"), c.worker()
 			first := c.worker(c.seeds()...)

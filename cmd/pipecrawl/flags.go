@@ -52,11 +52,11 @@ func (f *reachFlags) apply(c *crawl) error {
 type paceFlags struct{ workers []string }
 
 func (f *paceFlags) define(cmd *cobra.Command, cfg *pipecrawl.Config) {
-	cfg.Concurrency, cfg.PerHost, cfg.Retries = pipecrawl.DefaultConcurrency, pipecrawl.DefaultPerHost, new(pipecrawl.DefaultRetries)
+	cfg.Concurrency, cfg.Retries = pipecrawl.DefaultConcurrency, new(pipecrawl.DefaultRetries)
 	cfg.Timeout, cfg.MaxBody, cfg.Patience = bound.DefaultTimeout, bound.DefaultBody, new(pipecrawl.DefaultPatience)
 	flagGroup(cmd, "Pace", func(fs *pflag.FlagSet) {
 		fs.VarP(number{&cfg.Concurrency, 1}, "concurrency", "c", "make at most N requests at once")
-		fs.Var(number{&cfg.PerHost, 1}, "per-host", "make at most N requests at once to a host")
+		fs.Var(number{&cfg.PerHost, 1}, "per-host", "make at most N requests at once to a host (default 1 to 16, as it keeps up)")
 		fs.Var(duration{&cfg.Delay, 0}, "delay", "wait between requests to a host, such as 500ms")
 		fs.Var(duration{&cfg.Timeout, time.Millisecond}, "timeout", "give up on a request and its body after this time")
 		fs.Var(number{cfg.Retries, 0}, "retries", "try again N times after a timeout, reset, 429 or 5xx")

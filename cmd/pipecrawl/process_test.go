@@ -110,7 +110,7 @@ func heldSite(t *testing.T) (site *sitetest.Site, release func()) {
 func TestInterrupts(t *testing.T) {
 	for _, twice := range []bool{false, true} {
 		site, release := heldSite(t)
-		p := launch(t, site.URL)
+		p := launch(t, site.URL, "--per-host", "3")
 		eventually(t, "requests in flight", func() bool { return len(site.Fetched()) == 4 })
 		p.signal(syscall.SIGINT)
 		eventually(t, "the notice", func() bool { return strings.Contains(p.stderr.String(), "Ctrl-C again") })
@@ -130,7 +130,7 @@ func TestInterrupts(t *testing.T) {
 func TestInterruptSaysHowToGoOn(t *testing.T) {
 	site, release := heldSite(t)
 	p := launch(t, site.URL, "--state", t.TempDir()+"/state")
-	eventually(t, "requests in flight", func() bool { return len(site.Fetched()) == 4 })
+	eventually(t, "requests in flight", func() bool { return len(site.Fetched()) == 3 })
 	p.signal(syscall.SIGINT)
 	eventually(t, "the notice", func() bool { return strings.Contains(p.stderr.String(), "Ctrl-C again") })
 	release()
@@ -161,7 +161,7 @@ func TestClosedPipe(t *testing.T) {
 func TestWatching(t *testing.T) {
 	site, release := heldSite(t)
 	p := launch(t, "--metrics", "127.0.0.1:0", site.URL)
-	eventually(t, "requests in flight", func() bool { return len(site.Fetched()) == 4 })
+	eventually(t, "requests in flight", func() bool { return len(site.Fetched()) == 3 })
 	p.signal(syscall.SIGUSR1)
 	eventually(t, "the answer", func() bool { return strings.Contains(p.stderr.String(), "emit") })
 
@@ -172,10 +172,11 @@ func TestWatching(t *testing.T) {
 	metrics, _ := io.ReadAll(resp.Body)
 	_ = resp.Body.Close()
 	release()
-	said := p.exits(0).stderr.String() + string(metrics)
+	said, host := p.exits(0).stderr.String()+string(metrics), strings.TrimPrefix(site.URL, "http://")
 	for _, want := range []string{
-		"3 requests in flight", site.URL + "/2\n", "0 hosts waiting",
-		"\npipecrawl_pages_total{outcome=\"200\"} 1\n", "\npipecrawl_requests_in_flight 3\n", "\npipecrawl_stage_workers{stage=\"fetch\"} 64\n",
+		"2 requests in flight", site.URL + "/2\n", "0 hosts waiting", "Limits on requests at once\n  2  " + host + "\n",
+		"\npipecrawl_host_limit{host=\"" + host + "\"} 2\n",
+		"\npipecrawl_pages_total{outcome=\"200\"} 1\n", "\npipecrawl_requests_in_flight 2\n", "\npipecrawl_stage_workers{stage=\"fetch\"} 64\n",
 	} {
 		if !strings.Contains(said, want) {
 			t.Errorf("no %q in:\n%s", want, said)

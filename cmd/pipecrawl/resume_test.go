@@ -120,7 +120,7 @@ func TestSecondProcessIsRefused(t *testing.T) {
 	site, release := heldSite(t)
 	c := newKeptCrawl(t, site.URL)
 	first := c.start()
-	eventually(t, "requests in flight", func() bool { return len(site.Fetched()) == 4 })
+	eventually(t, "requests in flight", func() bool { return len(site.Fetched()) == 3 })
 	if second := c.start().exits(1); !strings.Contains(second.stderr.String(), "in use by another crawl") {
 		t.Errorf("the second process says %q", &second.stderr)
 	}

@@ -32,6 +32,7 @@ func (s *scheduler) start(j *job, now time.Time) *job {
 func occupy(r *request) {
 	pace := &r.host.pace
 	pace.active++
+	r.ticket = pace.limit.start(pace.active)
 	if r.active, r.gates = true, pace.interval() > 0; r.gates {
 		pace.parked = true
 	}
@@ -164,7 +165,7 @@ func (s *scheduler) learn(j *job, now time.Time) {
 		h.zone = j.page.Zone
 	}
 	if !j.probe {
-		h.pace.learn(&j.sign, j.request.started, now, s.paceOf(h.name).PerHost)
+		h.pace.learn(j, now)
 	}
 	if j.sign.grade < closed {
 		return

@@ -62,7 +62,7 @@ type Config struct {
 
 // A Pace is how many requests a host may get at once, and the least time between two.
 type Pace struct {
-	PerHost int
+	PerHost int // 0 is as many as its response times allow
 	Delay   time.Duration
 }
 

@@ -17,6 +17,7 @@ type request struct {
 	host    *host
 	started time.Time
 	allowed time.Duration // before it is overdue, or 0 if it never is
+	ticket  int           // from its host's limit
 	active  bool
 	overdue bool
 	gates   bool // its host is parked until it has gone out

@@ -61,8 +61,8 @@ type hosts struct {
 	own       map[string]Pace
 }
 
-func newHosts(delay time.Duration) hosts {
-	return hosts{byName: map[string]*host{}, ready: hostHeap{less: byLoad}, asleep: hostHeap{less: byWake}, untouched: activity{pace: pace{delay: delay}}}
+func newHosts(usual Pace) hosts {
+	return hosts{byName: map[string]*host{}, ready: hostHeap{less: byLoad}, asleep: hostHeap{less: byWake}, untouched: activity{pace: newPace(usual)}}
 }
 
 // named returns the host, which is new if it was not known.
@@ -74,7 +74,7 @@ func (t *hosts) named(name string) *host {
 		t.toBack(h)
 		if own, ok := t.own[name]; ok {
 			t.touch(h)
-			h.pace.delay = own.Delay
+			h.pace = newPace(own)
 		}
 	}
 	return h

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"net/http"
 	"strconv"
@@ -16,9 +17,6 @@ const (
 	// to a quarter with each success.
 	firstGap = 25 * time.Millisecond
 	maxGap   = time.Second
-	// A 429 also doubles a gap that falls so slowly that about one request in 16 meets the limit again.
-	maxLimitGap   = 2 * time.Second
-	limitGapFalls = 24
 )
 
 // A pace is how many requests a host gets at once, and how often.
@@ -31,19 +29,21 @@ type pace struct {
 	delay   time.Duration // the longer of the crawl's and the host's Crawl-delay
 	latency time.Duration // of its recent answers, or 0 before the first
 
-	gap       time.Duration
-	limitGap  time.Duration
-	slowed    time.Time // when the gap last grew
-	cut       int       // taken off the limit on requests at once
-	successes int       // since cut last changed
-	failing   bool      // the last attempt showed strain,
-	timedOut  bool      // by a timeout
+	limit    limit
+	throttle throttle
+
+	gap      time.Duration
+	slowed   time.Time // when the gap last grew
+	failing  bool      // the last attempt showed strain,
+	timedOut bool      // by a timeout
 }
+
+func newPace(given Pace) pace { return pace{delay: given.Delay, limit: newLimit(given.PerHost)} }
 
 // busy reports whether the host has no room for a request, whatever the time.
 // One that has never answered gets no more while it keeps a request waiting.
-func (p *pace) busy(perHost int) bool {
-	return p.parked || p.active >= perHost-p.cut || p.overdue > 0 && p.latency == 0
+func (p *pace) busy() bool {
+	return p.parked || p.active >= p.limit.n || p.overdue > 0 && p.latency == 0
 }
 
 // load ranks hosts that are ready. Those with the fewest requests in flight go
@@ -57,7 +57,7 @@ func (p *pace) load() int {
 }
 
 // interval is the least time between two requests.
-func (p *pace) interval() time.Duration { return max(p.delay, p.gap, p.limitGap) }
+func (p *pace) interval() time.Duration { return max(p.delay, p.gap, p.throttle.gap) }
 
 func (p *pace) notBefore(t time.Time) {
 	if t.After(p.next) {
@@ -65,39 +65,54 @@ func (p *pace) notBefore(t time.Time) {
 	}
 }
 
-// learn adjusts the pace to how a request went.
-func (p *pace) learn(s *sign, started, now time.Time, perHost int) {
-	if p.timedOut = s.timeout; !s.strain {
-		p.succeeded(now.Sub(started), perHost)
+// learn adjusts the pace to how an attempt went.
+func (p *pace) learn(j *job, now time.Time) {
+	s, r := &j.sign, &j.request
+	if s.grade == refused {
+		if j.attempts > 1 && p.throttle.refusing() { // it came too soon, which is not the page's fault
+			j.attempts--
+		}
+		p.refused(now)
+	} else if s.grade < closed && j.host.health.condition == working {
+		p.throttle.answered(r.started, now)
+	}
+	if p.timedOut = s.timeout; s.strain || s.grade == refused {
+		p.strained(r.started, now)
 		return
 	}
-	if !p.failing {
-		p.failing, p.successes = true, 0
-		p.cut += (perHost - p.cut) / 2
-	}
-	// Requests that were in flight together count once. A timeout is a gap in itself.
-	if !started.Before(p.slowed) && !s.timeout {
-		if p.gap, p.slowed = min(max(2*p.gap, firstGap), maxGap), now; s.limited {
-			p.limitGap = min(max(2*p.limitGap, firstGap), maxLimitGap)
-		}
-	}
-	p.notBefore(now.Add(p.gap))
-}
-
-func (p *pace) succeeded(took time.Duration, perHost int) {
-	if p.latency == 0 {
-		p.latency = took
-	}
-	p.failing, p.latency = false, max((3*p.latency+took)/4, 1)
+	took := now.Sub(r.started)
+	p.failing, p.latency = false, max((3*cmp.Or(p.latency, took)+took)/4, 1)
 	if p.gap /= 4; p.gap < firstGap/4 {
 		p.gap = 0
 	}
-	if p.limitGap -= p.limitGap / limitGapFalls; p.limitGap < firstGap/4 {
-		p.limitGap = 0
+	// The fetch stage's own measure leaves out its waits for memory and for the address.
+	p.limit.answered(r.ticket, cmp.Or(time.Duration(j.page.ElapsedMS)*time.Millisecond, took))
+}
+
+// changed takes the host's new condition. The crawl may have drawn a wall, but not an outage or the end of a login.
+func (p *pace) changed(h *health, now time.Time) {
+	if h.condition == working {
+		p.throttle.answered(now, now)
+	} else if wall := &h.inquiry.wall; h.condition == down && wall.grade != failed && !wall.login {
+		p.refused(now)
 	}
-	if p.successes++; p.cut > 0 && p.successes > perHost-p.cut {
-		p.cut, p.successes = p.cut-1, 0
+}
+
+func (p *pace) refused(now time.Time) {
+	p.throttle.refused(now)
+	p.notBefore(now.Add(p.throttle.gap))
+}
+
+func (p *pace) strained(started, now time.Time) {
+	if !p.failing {
+		p.failing = true
+		p.limit.halve()
 	}
+	// Requests that were in flight together count once. A timeout is a gap in itself.
+	if !started.Before(p.slowed) && !p.timedOut {
+		p.gap, p.slowed = min(max(2*p.gap, firstGap), maxGap), now
+	}
+	p.notBefore(now.Add(p.gap))
 }
 
 // backoff returns how long to wait after the attempt'th failure.

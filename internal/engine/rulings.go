@@ -50,7 +50,7 @@ func (s *scheduler) arrive(p *stage.Page, into []*job) (finished []*job, urgent 
 	if s.backlog.backedUp {
 		s.wake()
 	}
-	return s.take(into), s.hosts.ready.Len() == 0 && (len(s.backlog.jobs) == 0 || !h.more && len(h.queue) < s.paceOf(h.name).PerHost)
+	return s.take(into), s.hosts.ready.Len() == 0 && (len(s.backlog.jobs) == 0 || !h.more && len(h.queue) < h.pace.limit.n)
 }
 
 // review lets the hosts that hold attempts look at the time. If the run is over,
@@ -110,6 +110,7 @@ func (s *scheduler) consult(h *host, now time.Time, tell func(*situation)) {
 
 // changed acts on a host's new condition.
 func (s *scheduler) changed(h *host, before condition, now time.Time) {
+	h.pace.changed(&h.health, now)
 	switch c := h.health.condition; {
 	case c >= down:
 		for _, j := range h.retries {

@@ -43,7 +43,7 @@ func newScheduler(cfg *Config, steps *steps, saved *frontier.Saved, pages int) *
 	concurrency := max(steps.fetch.Workers, 1)
 	s := &scheduler{
 		Config: cfg, steps: steps, resumable: saved.Durable, wakeup: make(chan struct{}, 1),
-		hosts:    newHosts(cfg.Delay),
+		hosts:    newHosts(Pace{cfg.PerHost, cfg.Delay}),
 		flights:  flights{limit: concurrency, overflow: cfg.Overflow, all: map[*request]struct{}{}},
 		backlog:  backlog{window: 2*concurrency + steps.others, workers: steps.others, jobs: map[*stage.Page]*job{}},
 		budget:   budget{limit: cfg.MaxPages, allowance: cfg.MaxPages - pages},
@@ -240,7 +240,7 @@ func (s *scheduler) due(h *host) (time.Time, bool) {
 	switch c := h.health.condition; {
 	case c == left: // its queue is skipped, which takes no request
 		return due, s.hasFresh(h)
-	case h.pace.busy(s.paceOf(h.name).PerHost) || len(h.subrequests) > 0:
+	case h.pace.busy() || len(h.subrequests) > 0:
 		return due, false
 	case c != working:
 		if due = h.health.inquiry.due; h.health.inquiry.probe == nil {
@@ -265,9 +265,10 @@ func (s *scheduler) describe(stats *frontier.Stats) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	asleep := s.hosts.asleep.hosts
-	stats.Retries, stats.Waiting = s.rulings.retried, len(asleep)
+	stats.Retries, stats.Waiting, stats.Limits = s.rulings.retried, len(asleep), map[string]int{}
 	for r := range s.flights.all {
 		stats.Requests = append(stats.Requests, frontier.Wait{URL: r.url, Since: r.started, Host: r.host.name})
+		stats.Limits[r.host.name] = r.host.pace.limit.n
 	}
 	slices.SortFunc(stats.Requests, func(a, b frontier.Wait) int { return a.Since.Compare(b.Since) })
 	for _, h := range asleep[:min(len(asleep), maxWaits)] {
@@ -281,7 +282,10 @@ func (s *scheduler) describe(stats *frontier.Stats) {
 			cause = "robots.txt failed"
 		case len(h.retries) > 0:
 			cause = "retry"
+		case h.pace.throttle.gap > h.pace.delay:
+			cause = "rate limit"
 		}
+		stats.Limits[h.name] = h.pace.limit.n
 		stats.Waits = append(stats.Waits, frontier.Wait{Host: h.name, Until: h.wake, Cause: cause})
 	}
 }

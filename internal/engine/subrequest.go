@@ -101,7 +101,7 @@ func (s *scheduler) awaitTurn(ctx context.Context, h *host, own subrequest) (err
 		case h.health.condition == left:
 			return &stage.Error{Kind: stage.KindNetwork, Message: h.health.inquiry.wall.describe(), Temporary: true}
 		case h.subrequests[0] != own:
-		case h.pace.busy(s.paceOf(h.name).PerHost):
+		case h.pace.busy():
 			// Requests that outlast their timeout wait for memory, which the subrequest's page may hold.
 			stuck = time.After(2 * s.Timeout)
 		case wait > 0:

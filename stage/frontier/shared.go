@@ -28,7 +28,10 @@ type Limits struct {
 
 // Settings returns the limits in the form that can be checked.
 func (l Limits) Settings() Settings {
-	s := Settings{"--per-host": strconv.Itoa(l.PerHost)}
+	s := Settings{}
+	if l.PerHost > 0 {
+		s["--per-host"] = strconv.Itoa(l.PerHost)
+	}
 	if l.MaxDepth != Unlimited {
 		s["--max-depth"] = strconv.Itoa(l.MaxDepth)
 	}

@@ -73,6 +73,9 @@ type Stats struct {
 	Requests []Wait // those in flight, the oldest first
 	Waiting  int    // hosts that wait out a delay or a back-off
 	Waits    []Wait // some of those
+
+	// Limits says how many requests at once the hosts in Requests and Waits may get now.
+	Limits map[string]int
 }
 
 // A Wait is a request in flight, or a host that is not being asked.

@@ -28,6 +28,7 @@ func exposition(s pipecrawl.Stats) string {
 	m.single("retries_total", "Requests that were tried again.", s.Retries)
 	m.single("requests_in_flight", "Requests that have started and not ended.", len(s.Requests))
 	m.single("hosts_waiting", "Hosts that wait out a delay or a back-off.", s.Waiting)
+	labelled(&m, "host_limit", "Requests at once that a host in use may get now.", "host", s.Limits)
 
 	queue, workers, pages, busy := map[string]int{}, map[string]int{}, map[string]int{}, map[string]float64{}
 	for _, step := range s.Steps {

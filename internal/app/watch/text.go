@@ -136,6 +136,10 @@ func Waiting(s pipecrawl.Stats) string {
 	for _, w := range s.Waits {
 		add("  %v more\t%s\t%s", round(max(time.Until(w.Until), 0)), plain.Line(w.Host), plain.Line(w.Cause))
 	}
+	add("Limits on requests at once")
+	for _, host := range slices.Sorted(maps.Keys(s.Limits)) {
+		add("  %d\t%s", s.Limits[host], plain.Line(host))
+	}
 	add("Stages")
 	add("  name\tworkers\tqueue\tpages\tbusy")
 	for _, step := range s.Steps {
