@@ -44,7 +44,7 @@ A check that saw nothing, or was cut short, gives exit code 1.`,
 	features := []feature{f, &seedFlags{survey: survey}, new(replayFlags), new(reachFlags), new(paceFlags), new(identityFlags), new(urlFlags), new(renderFlags), &f.state, new(watchFlags)}
 	crawlCommand(a, cmd, features, f.run)
 	lacks(cmd, "a link can break while its page stays the same; to fail only on new problems, use --baseline", "since")
-	lacks(cmd, "it does not download all that it checks; archive the site with a crawl, pipecrawl SEED --warc FILE", "warc")
+	lacks(cmd, "it does not download all that it checks; archive the site with a crawl, pipecrawl SEED --warc FILE", "warc", "mirror")
 	lacks(cmd, "it checks every link of a page; narrow it with --include or --exclude", "follow")
 	lacks(cmd, "it writes problems, not records; pipe --format json to a program, or crawl with pipecrawl SEED", "exec", "with", "select", "each", "columns", "content", "skips")
 

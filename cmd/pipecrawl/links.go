@@ -30,7 +30,7 @@ func linksCommand(a *app) *cobra.Command {
 		fs.StringVarP(&output, "output", "o", "", "write the links to `FILE`, not stdout")
 	})
 	lacks(cmd, "it prints bare URLs; a crawl, pipecrawl SEED, takes that flag and has the links in its records",
-		"state", "crawl", "since", "warc", "exec", "with", "select", "each", "follow", "format", "content", "skips")
+		"state", "crawl", "since", "warc", "mirror", "exec", "with", "select", "each", "follow", "format", "content", "skips")
 	features := []feature{new(seedFlags), new(replayFlags), new(reachFlags), new(paceFlags), new(identityFlags), new(urlFlags), new(renderFlags), new(watchFlags)}
 	return crawlCommand(a, cmd, features, func(c *crawl) error {
 		if err := c.stream(output, newLinks()); err != nil {

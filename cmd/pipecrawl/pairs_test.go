@@ -20,15 +20,17 @@ import (
 // TestPairs runs each pair of the large features. Both take effect, or the
 // command says why they cannot, with no request made and no file touched.
 func TestPairs(t *testing.T) {
-	features := []string{"check", "state", "since", "render", "exec", "warc", "sitemaps", "each", "login", "folder", "postgres"}
+	features := []string{"check", "state", "since", "render", "exec", "warc", "mirror", "sitemaps", "each", "login", "folder", "postgres"}
 	refusals := map[string]string{
-		"check+since":    "check takes no --since: a link can break",
-		"check+exec":     "check takes no --exec: it writes problems",
-		"check+each":     "check takes no --each: it writes problems",
-		"check+warc":     "check takes no --warc: it does not download",
-		"state+postgres": "--state can be given once: ",
-		"since+postgres": "--since does not work with a crawl in PostgreSQL: ",
-		"warc+postgres":  "--warc does not work with a crawl in PostgreSQL: ",
+		"check+since":     "check takes no --since: a link can break",
+		"check+exec":      "check takes no --exec: it writes problems",
+		"check+each":      "check takes no --each: it writes problems",
+		"check+warc":      "check takes no --warc: it does not download",
+		"check+mirror":    "check takes no --mirror: it does not download",
+		"mirror+postgres": "--mirror does not work with a crawl in PostgreSQL: ",
+		"state+postgres":  "--state can be given once: ",
+		"since+postgres":  "--since does not work with a crawl in PostgreSQL: ",
+		"warc+postgres":   "--warc does not work with a crawl in PostgreSQL: ",
 	}
 	run := func(t *testing.T, database string, chosen func(name string) bool) {
 		for i, a := range features {
@@ -72,6 +74,7 @@ func testPair(t *testing.T, pair []string, database, refusal string) {
 		"render":   {"--render"},
 		"exec":     {"--exec", `while read -r record; do printf '%s,"piped":true}\n' "${record%?}"; done`},
 		"warc":     {"--warc", "archive"},
+		"mirror":   {"--mirror", "copy"},
 		"sitemaps": {"--sitemaps"},
 		"each":     {"--each", "a", "--select", "text=:scope", "--follow", "a"},
 		"login":    {"--login", site.URL + "/login", "--form", "p=secret"},
@@ -112,8 +115,14 @@ func testPair(t *testing.T, pair []string, database, refusal string) {
 	}
 	records := strings.Count(string(out), "\n")
 	if has("warc") {
-		if n := strings.Count(output(t, dir, "sh", "-c", "gzip -dc <archive"), "WARC-Type: response"); n != records {
+		if n := strings.Count(output(t, dir, "sh", "-c", "gzip -dc <archive"), "WARC-Type: response"); n != records+1 { // with robots.txt
 			t.Errorf("%d responses are archived, of %d", n, records)
+		}
+	}
+	if has("mirror") {
+		if page := output(t, dir, "sh", "-c", "cat copy/*/index.html"); !strings.Contains(page, `href="`+origin+`/linked.html"`) ||
+			strings.Contains(page, `href="`+origin+`/scripted.html"`) != has("render") {
+			t.Errorf("the copy has: %s", page)
 		}
 	}
 	if has("state") {

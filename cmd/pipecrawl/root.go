@@ -30,7 +30,7 @@ list on stdin. The crawl stays on the seeds' sites and obeys robots.txt.`,
 	content := new(contentFlags)
 	features := []feature{
 		new(seedFlags), new(replayFlags), new(reachFlags), new(paceFlags), new(identityFlags), new(urlFlags),
-		new(outputFlags), new(warcFlags), new(renderFlags), &scrapeFlags{content: content}, content, new(stateFlags), new(sinceFlags), new(watchFlags),
+		new(outputFlags), new(warcFlags), new(mirrorFlags), new(renderFlags), &scrapeFlags{content: content}, content, new(stateFlags), new(sinceFlags), new(watchFlags),
 	}
 	crawlCommand(a, cmd, features, (*crawl).runAndSummarize)
 	cobra.EnableCommandSorting = false

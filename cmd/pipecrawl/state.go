@@ -64,8 +64,9 @@ func (f *stateFlags) apply(c *crawl) error {
 		return nil
 	}
 	for flag, why := range map[string]string{
-		"warc":  "a worker that dies would leave pages that are in no archive",
-		"since": "no one worker could tell which pages are gone",
+		"warc":   "a worker that dies would leave pages that are in no archive",
+		"mirror": "each worker would have only a part of the copy",
+		"since":  "no one worker could tell which pages are gone",
 	} {
 		if c.cmd.Flags().Changed(flag) {
 			return usagef("--%s does not work with a crawl in PostgreSQL: %s; use --state with a folder", flag, why)

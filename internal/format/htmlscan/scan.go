@@ -24,6 +24,8 @@ type Options struct {
 	// Drain, if set, is handed the links a few at a time, instead of Doc.Links.
 	// They are valid until it returns.
 	Drain func([]Link)
+
+	rewriter *rewriter
 }
 
 // drainAt is how many links gather for Options.Drain.
@@ -164,7 +166,10 @@ func (s *Scanner) startTag(i int) int {
 	s.textOf = 0
 	ns := s.nesting.place(t)
 	if s.nesting.inert == 0 {
-		s.element(ns)
+		first := len(s.doc.Links)
+		if s.element(ns); s.opt.rewriter != nil {
+			s.rewriteTag(first)
+		}
 	}
 	if t.selfClosing && (s.opt.XML || ns != nsHTML) {
 		s.endText()

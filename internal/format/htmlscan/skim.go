@@ -32,6 +32,7 @@ var notable = func() (t [3][256]uint32) {
 		"noembed", "noframes", "plaintext", "script", "style", "textarea", "title", "xmp", // raw text
 		"math", "svg", "template", "!--", "![c", // nesting, comments and CDATA
 		"object", "video", // assets that need no src
+		"form", // for Rewrite
 	} {
 		for at := range t {
 			for c := range t[at] {

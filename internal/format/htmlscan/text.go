@@ -28,7 +28,9 @@ func (s *Scanner) characters(start, end int, refs bool) {
 			if refs {
 				css = decodeText(raw, true)
 			}
-			s.addWithin(raw, css, start, appendCSS)
+			if s.addWithin(raw, css, start, appendCSS); s.opt.rewriter != nil {
+				s.opt.rewriter.rewriteStyle(start, end, css, refs)
+			}
 		}
 	case s.anchor != 0 && len(s.anchorText) <= maxText:
 		s.anchorText = s.anchorText.add(decodeText(raw, refs), maxText)
