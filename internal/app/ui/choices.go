@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"crypto/tls"
 	"net/url"
-	"runtime"
 
 	"github.com/pipecrawl/pipecrawl"
-	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/stage/extract"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
@@ -46,5 +44,5 @@ func (c choices) pipeline(o Options, seed string) (*pipecrawl.Pipeline, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p, p.InsertBefore("resolve", stage.Step{Name: "meta", Stage: extract.Meta{}, Workers: runtime.GOMAXPROCS(0)})
+	return p, p.InsertBefore("resolve", extract.Meta{}.Step())
 }
