@@ -43,7 +43,8 @@ func crawl(t *testing.T, cfg pipecrawl.Config) (records string, err error) {
 func TestLogsInAgainWhenTheSessionLapses(t *testing.T) {
 	for name, stranger := range map[string]http.HandlerFunc{
 		"redirect": toLogin, "401": sitetest.Status(401), "403": sitetest.Status(403), "404": sitetest.Status(404),
-		"form": sitetest.HTML(shoptest.Form(0)), "public page": sitetest.HTML(`<title>Guest</title><a href="/login">Log in</a>`),
+		"form": sitetest.HTML(shoptest.Form(0)), "bare public page": sitetest.HTML(`<title>Guest</title>`),
+		"public page": sitetest.HTML(`<title>Guest</title><a href="/login">Log in</a>`),
 	} {
 		for _, lifetime := range []int{0, 3, 20} {
 			t.Run(fmt.Sprint(name, lifetime), func(t *testing.T) {
@@ -61,7 +62,7 @@ func TestLogsInAgainWhenTheSessionLapses(t *testing.T) {
 }
 
 func TestAClosedSectionIsNoLapse(t *testing.T) {
-	for name, closed := range map[string]http.HandlerFunc{"redirect": toLogin, "403": sitetest.Status(403), "404": sitetest.Status(404)} {
+	for name, closed := range map[string]http.HandlerFunc{"redirect": toLogin, "403": sitetest.Status(403), "404": sitetest.Status(404), "bare": sitetest.Titled(sitetest.HTML("<a href=/></a>"))} {
 		t.Run(name, func(t *testing.T) {
 			shop := &shoptest.Shop{Products: 20, Stranger: toLogin, More: sitetest.Routes{}}
 			for n := range 60 {

@@ -20,6 +20,10 @@ const (
 	blindBackoff = 8
 	// A link to the login stops being a sign when it has been a false one so often.
 	maxFalseOffers = 8
+	// Many pages have no link to log out, so that is a sign only while there is credit. A page
+	// that has the link earns one, and so false alarms add at most a quarter to the requests.
+	falseAlarmCost = 4
+	maxCredit      = 32
 )
 
 // A Session is a stage that fetches pages as someone who is logged in. It logs in before
@@ -30,9 +34,10 @@ type Session struct {
 	fetch stage.Stage
 	delay time.Duration
 
-	sites *urlx.Scope            // the domains that the login is for
-	began atomic.Bool            // it has worked, and sites has them all
-	last  atomic.Pointer[string] // the URL of the page that was last served with no sign
+	sites  *urlx.Scope            // the domains that the login is for
+	began  atomic.Bool            // it has worked, and sites has them all
+	last   atomic.Pointer[string] // the URL of the page that was last served with no sign
+	credit atomic.Int32
 
 	// Requests to the sites share the lock. A login has it alone, so that no answer
 	// to an older request can bring back an older cookie.
@@ -44,6 +49,7 @@ type Session struct {
 	formNames []string // of its typed controls
 	landing   string   // where the last login led, if that can be asked for again
 	proof     string   // a URL that is open with a session and shut without
+	marks     bool     // the first login led to a page with a link to log out
 	doubtful  bool     // the first login led to a page that still offers one
 
 	falseOffers, doubts, nextBlind int
@@ -104,7 +110,7 @@ func (s *Session) Process(ctx context.Context, p *stage.Page) error {
 	} else if !renewed {
 		return err
 	}
-	if again(); shown == none && p.Status/100 == 2 && !p.Request.Sends() {
+	if again(); shown == none && s.last.Load() != nil && *s.last.Load() == p.URL {
 		s.proof = cmp.Or(s.proof, p.URL)
 	}
 	return err
@@ -119,8 +125,10 @@ func (v visit) try(p *stage.Page) (sign, error) {
 		return none, err
 	}
 	shown := v.signOf(p)
-	if shown == none && p.Status/100 == 2 && p.IsHTML() && !p.Request.Sends() && !v.isLogin(p.URL) {
-		v.last.Store(new(p.URL))
+	if shown == none && p.Status/100 == 2 && p.IsHTML() && !p.Request.Sends() && !v.isLogin(p.URL) && !v.lacksMark(p) {
+		if v.last.Store(new(p.URL)); v.credit.Load() < maxCredit {
+			v.credit.Add(1)
+		}
 	}
 	return shown, err
 }
@@ -158,7 +166,8 @@ func (s *Session) begin(landing *stage.Page) {
 	if s.logins++; s.logins == 1 {
 		s.sites.Add(landing.URL)
 		s.began.Store(true)
-		s.doubtful = s.offersLogin(landing)
+		s.doubtful, s.marks = s.offersLogin(landing), linksTo(landing, urlx.IsLogout)
+		s.credit.Store(maxCredit)
 	}
 	if s.lapsed, s.landing = false, ""; landing.Status/100 == 2 && !landing.Request.Sends() && s.covers(landing.URL) {
 		s.landing = landing.URL
@@ -204,6 +213,8 @@ func (v visit) hasLapsed(shown sign) (bool, error) {
 	}
 	if shown == offers {
 		v.falseOffers++
+	} else if shown == unmarked {
+		v.credit.Add(-falseAlarmCost)
 	}
 	if v.proof != "" || v.doubtful || shown < forbidden {
 		return false, nil

@@ -22,6 +22,7 @@ type sign uint8
 const (
 	none      sign = iota
 	missing        // a 404, as some sites give for what is private
+	unmarked       // it has no link to log out, which pages did at first
 	offers         // it links to the login, which pages did not at first
 	forbidden      // a 403
 	asks           // it redirects to the login, or is its form, or a 401
@@ -39,8 +40,14 @@ func (s *Session) signOf(p *stage.Page) sign {
 		return missing
 	case !s.doubtful && s.falseOffers < maxFalseOffers && s.offersLogin(p):
 		return offers
+	case s.lacksMark(p) && s.credit.Load() >= falseAlarmCost:
+		return unmarked
 	}
 	return none
+}
+
+func (s *Session) lacksMark(p *stage.Page) bool {
+	return s.marks && p.Status == http.StatusOK && examined(p) && !linksTo(p, urlx.IsLogout)
 }
 
 // isLogin reports whether a URL is that of the form, or of another way to log in to its site.

@@ -67,6 +67,8 @@ func explain(err error, text []byte) error {
 	line, _ := bad.Position()
 	var hint string
 	switch written := strings.Split(string(text)+"\n", "\n")[line-1]; {
+	case strings.ContainsAny(written, "\u00a0“”‘’"):
+		hint = "; the line has a no-break space or curly quotes, as text from a web page may"
 	case strings.Contains(written, `\`):
 		hint = "; put text with a backslash in 'single quotes'"
 	case !strings.ContainsAny(written, `"'[`):

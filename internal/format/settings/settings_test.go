@@ -42,6 +42,7 @@ func TestReadNamesTheFault(t *testing.T) {
 		"\ndelay = 2s":                 {"line 2: ", "in quotes"},
 		`exclude = "\.pdf"`:            {"line 1: ", "single quotes"},
 		"\n\n[[hosts]]":                {"line 3: ", "single brackets"},
+		"a =\u00a01":                   {"line 1: ", "no-break space"},
 		"a = [[1]]":                    {"line 1: ", "only text"},
 		"a = \"th\xe9\"":               {"line 1: ", "UTF-8"},
 		strings.Repeat("#", MaxSize+1): {"the file", "1 MiB"},
