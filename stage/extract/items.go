@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
@@ -71,7 +72,7 @@ func (s *Items) Process(ctx context.Context, p *stage.Page) error {
 		return nil
 	}
 	doc, _ := p.DOM() // it has no error
-	ctx, cancel := context.WithTimeoutCause(ctx, searchTime, errSlowSearch)
+	ctx, cancel := context.WithTimeoutCause(ctx, searchTime*time.Duration(1+len(s.fields)), errSlowItems)
 	defer cancel()
 	r := &itemReader{Items: s, ctx: ctx, page: p, base: p.Resolver(), isItem: map[*html.Node]bool{}, requests: map[string]*stage.Request{}}
 	items, err := r.read(doc)
@@ -91,6 +92,8 @@ func (s *Items) Process(ctx context.Context, p *stage.Page) error {
 	}
 	return nil
 }
+
+var errSlowItems = fmt.Errorf("the selectors took over %v each on this page", searchTime)
 
 // An itemReader reads the items of one page.
 type itemReader struct {

@@ -211,9 +211,10 @@ func (v visit) hasLapsed(shown sign) (bool, error) {
 			return true, nil
 		}
 	}
-	if shown == offers {
+	switch shown {
+	case offers:
 		v.falseOffers++
-	} else if shown == unmarked {
+	case unmarked:
 		v.credit.Add(-falseAlarmCost)
 	}
 	if v.proof != "" || v.doubtful || shown < forbidden {
