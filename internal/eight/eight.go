@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
+	"strings"
 )
 
 // Text is what the functions search.
@@ -68,4 +69,56 @@ func Plain[T Text](s T, c, d byte) bool {
 		found |= odd(load(s))
 	}
 	return found&highs == 0
+}
+
+// below tests for bytes less than c, which is at most 0x80.
+func below(w uint64, c byte) uint64 { return ^(w&lows + uint64(0x80-c)*ones | w) & highs }
+
+// Words returns the length of the start of s that is words with single spaces between them. A
+// word has no byte up to a space, and no 0xc2, which may lead a no-break space. It stops a little
+// short of the end of s.
+func Words(s string) int {
+	i := 0
+	for afterSpace := uint64(0x80); i+8 <= len(s); i += 8 {
+		w := load(s[i:])
+		spaces := equal(w, ' ')
+		if stops := below(w, ' ') | equal(w, 0xc2) | spaces&(spaces<<8|afterSpace); stops != 0 {
+			i += bits.TrailingZeros64(stops) / 8
+			break
+		}
+		afterSpace = spaces >> 56
+	}
+	if i > 0 && s[i-1] == ' ' {
+		i--
+	}
+	return i
+}
+
+// Unquoted returns the length of the start of s that is ASCII which JSON does not escape.
+func Unquoted(s string) int {
+	i := 0
+	for ; i+8 <= len(s); i += 8 {
+		w := load(s[i:])
+		if stops := below(w, ' ') | equal(w, '"') | equal(w, '\\') | w&highs; stops != 0 {
+			return i + bits.TrailingZeros64(stops)/8
+		}
+	}
+	for i < len(s) && ' ' <= s[i] && s[i] < 0x80 && s[i] != '"' && s[i] != '\\' {
+		i++
+	}
+	return i
+}
+
+// Index returns the offset of the first c in s from i on, or len(s). It is quicker than
+// [strings.IndexByte] where c is usually near.
+func Index(s string, i int, c byte) int {
+	for near := i + 32; i < near && i+8 <= len(s); i += 8 {
+		if found := equal(load(s[i:]), c); found != 0 {
+			return i + bits.TrailingZeros64(found)/8
+		}
+	}
+	if n := strings.IndexByte(s[i:], c); n >= 0 {
+		return i + n
+	}
+	return len(s)
 }

@@ -49,3 +49,30 @@ func TestPlainKnowsEveryByte(t *testing.T) {
 		}
 	}
 }
+
+func TestIndex(t *testing.T) {
+	for n := range 50 {
+		text := "x" + string(bytes.Repeat([]byte("a"), n))
+		if found, absent := Index(text+"x........", 1, 'x'), Index(text, 1, 'x'); found != n+1 || absent != n+1 {
+			t.Errorf("after %d bytes: got %d and %d", n, found, absent)
+		}
+	}
+}
+
+func TestWordsAndUnquoted(t *testing.T) {
+	const tail = "\n........"
+	for _, start := range []string{"a", "one two", "eight...", "é and more than eight"} {
+		for _, stop := range []string{"", " ", "  b", "\tb", " \u00a0"} {
+			if got := Words(start + stop + tail); got != len(start) {
+				t.Errorf("Words(%q) is %d", start+stop, got)
+			}
+		}
+	}
+	for _, start := range []string{"", "a b~\x7f", "more than eight"} {
+		for _, stop := range []string{"", `"`, `\`, "\x1f", "é", tail} {
+			if got := Unquoted(start + stop); got != len(start) {
+				t.Errorf("Unquoted(%q) is %d", start+stop, got)
+			}
+		}
+	}
+}
