@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"runtime"
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/pipecrawl/pipecrawl/internal/eight"
 )
@@ -32,7 +33,7 @@ func (p *Page) Line() []byte {
 		return p.line
 	}
 	if p.line == nil {
-		size := 1<<10 + len(p.BodyText) + len(p.Text) + len(p.Markdown)
+		size := 1<<10 + (len(p.BodyText)+len(p.Text)+len(p.Markdown))*17/16 // with room for escapes
 		for i := range p.Links {
 			size += len(p.Links[i].URL) + len(`{"url":"","tag":"a","count":10},`)
 		}
@@ -51,12 +52,12 @@ func (p *Page) Line() []byte {
 // MarshalJSON returns the record as a crawl writes it.
 func (r Record) MarshalJSON() ([]byte, error) { return r.appendJSON(nil) }
 
-// appendJSON leaves all to encoding/json but the links, which are most of a
+// appendJSON leaves all to encoding/json but the links and the Markdown, which are most of a
 // crawl's output and would take most of its time.
 func (r *Record) appendJSON(dst []byte) ([]byte, error) {
 	type fields Record // without the methods
 	head := fields(*r)
-	head.Links = nil
+	head.Links, head.Markdown = nil, ""
 	dst, err := appendValue(dst, &head)
 	if err != nil {
 		return nil, err
@@ -69,6 +70,9 @@ func (r *Record) appendJSON(dst []byte) ([]byte, error) {
 		dst[joint] = ',' // in place of its {
 	}
 	dst = dst[:len(dst)-len("}")]
+	if r.Markdown != "" {
+		dst = appendString(append(dst, `,"markdown":`...), r.Markdown)
+	}
 	separator := `,"links":[{"url":`
 	closer := "}"
 	for i := range r.Links {
@@ -94,12 +98,26 @@ func (r *Record) appendJSON(dst []byte) ([]byte, error) {
 	return append(dst, closer...), nil
 }
 
+// appendString escapes what appendValue does, eight bytes at a time.
 func appendString(dst []byte, s string) []byte {
-	if !eight.Plain(s, '"', '\\') {
-		dst, _ = appendValue(dst, s) // a string cannot fail
-		return dst
+	for dst = append(dst, '"'); ; {
+		n := eight.Unquoted(s)
+		if dst, s = append(dst, s[:n]...), s[n:]; s == "" {
+			return append(dst, '"')
+		}
+		switch r, size := utf8.DecodeRuneInString(s); {
+		case r == '\n':
+			dst, s = append(dst, `\n`...), s[size:]
+		case r == '"', r == '\\':
+			dst, s = append(dst, '\\', s[0]), s[size:]
+		case r == '\t':
+			dst, s = append(dst, `\t`...), s[size:]
+		case r < 0xa0, r == '\u2028', r == '\u2029', r == utf8.RuneError && size == 1:
+			dst, s = fmt.Appendf(dst, `\u%04x`, r), s[size:]
+		default:
+			dst, s = append(dst, s[:size]...), s[size:]
+		}
 	}
-	return append(append(append(dst, '"'), s...), '"')
 }
 
 func appendValue(dst []byte, v any) ([]byte, error) {

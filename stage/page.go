@@ -147,6 +147,10 @@ func (p *Page) UTF8() []byte {
 	return p.decoded()
 }
 
+// PeekUTF8 is like [Page.UTF8], but the bytes are only lent, until the stage returns.
+// That lets their memory be used for another page.
+func (p *Page) PeekUTF8() []byte { return p.decoded() }
+
 func (p *Page) decoded() []byte {
 	p.read = true
 	if p.text == nil && len(p.body.data) > 0 {

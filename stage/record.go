@@ -26,8 +26,9 @@ type Record struct {
 	// What a later crawl needs to tell whether the page has changed, and its verdict.
 	ETag         string   `json:"etag,omitempty"`
 	LastModified string   `json:"last_modified,omitempty"`
-	Hash         string   `json:"hash,omitempty"`      // XXH3-64 of the decoded body
-	MadeWith     []string `json:"made_with,omitempty"` // see Step; shared by all pages
+	Hash         string   `json:"hash,omitempty"`         // XXH3-64 of the decoded body
+	ContentHash  string   `json:"content_hash,omitempty"` // the same of the main text, if there is any
+	MadeWith     []string `json:"made_with,omitempty"`    // see Step; shared by all pages
 	Change       string   `json:"change,omitempty"`
 
 	Error  *Error `json:"error,omitempty"`
@@ -51,6 +52,7 @@ type Content struct {
 	BodyText string            `json:"body,omitempty"`
 	Text     string            `json:"text,omitempty"`
 	Markdown string            `json:"markdown,omitempty"`
+	Chunks   []Chunk           `json:"chunks,omitempty"`
 	Meta     *Meta             `json:"meta,omitempty"`
 	Fields   map[string]any    `json:"fields,omitempty"`
 	Items    []Item            `json:"items,omitempty"`
@@ -63,9 +65,18 @@ type Content struct {
 // own in a table. encoding/json must be able to encode its values.
 type Item map[string]any
 
+// A Chunk is a piece of a page's Markdown.
+type Chunk struct {
+	URL      string   `json:"url"`                // with the anchor of its section
+	Headings []string `json:"headings,omitempty"` // above it, outermost first
+	Markdown string   `json:"markdown"`
+}
+
 // Meta is what a page says about itself.
 type Meta struct {
 	Description string            `json:"description,omitempty"`
+	Author      string            `json:"author,omitempty"`    // names, with commas between them
+	Published   string            `json:"published,omitempty"` // an ISO 8601 date or time
 	Canonical   string            `json:"canonical,omitempty"`
 	Language    string            `json:"language,omitempty"`
 	Headings    []Heading         `json:"headings,omitempty"`

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 )
 
 const (
@@ -24,6 +25,10 @@ const (
 	largePercent  = 15
 )
 
+// moreSpare is how many further times spareBytes is allowed. A crawl that builds trees raises it:
+// they are all pointers, which are slow to write while the collector runs.
+var moreSpare atomic.Int64
+
 // tuneCollector sets the collector's pace, unless the environment does.
 func tuneCollector() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
@@ -33,11 +38,11 @@ func tuneCollector() {
 
 // limitHeap sets the limits for so many live bytes, and runs again after the next collection.
 func limitHeap(live uint64) {
-	percent, limit := modestPercent, int64(modestLimit)
+	percent, limit, times := modestPercent, int64(modestLimit), int(1+moreSpare.Load())
 	if live >= modestLive {
-		percent, limit = largePercent, math.MaxInt64
+		percent, limit, times = largePercent, math.MaxInt64, 1
 	}
-	debug.SetGCPercent(min(percent+int(100*spareBytes/(live+1)), maxPercent))
+	debug.SetGCPercent(min(percent+times*int(100*spareBytes/(live+1)), times*maxPercent))
 	debug.SetMemoryLimit(limit)
 	runtime.AddCleanup(new(*byte), func(sample []metrics.Sample) {
 		metrics.Read(sample)

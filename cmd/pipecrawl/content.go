@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -8,23 +9,28 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/pipecrawl/pipecrawl"
+	"github.com/pipecrawl/pipecrawl/internal/app/watch"
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/stage/extract"
+	"github.com/pipecrawl/pipecrawl/stage/frontier"
 	"github.com/pipecrawl/pipecrawl/stage/pipe"
 )
 
-const withFields = "headers, body, text, markdown, meta, link-details"
+const withFields = "headers, body, text, markdown, chunks, meta, link-details"
 
 type contentFlags struct {
-	with, selectors, commands []string
-	content                   string
+	with, without, selectors, commands []string
+	content                            string
+	chunkSize                          int
 }
 
 func (f *contentFlags) define(cmd *cobra.Command, _ *pipecrawl.Config) {
 	flagGroup(cmd, "Content", func(fs *pflag.FlagSet) {
 		fs.StringSliceVar(&f.with, "with", nil, "add these `FIELDS` to the records, with commas between: "+withFields)
 		fs.StringArrayVar(&f.selectors, "select", nil, "add elements' text as `NAME=CSS`, or an attribute as NAME=CSS@ATTR; repeatable")
-		fs.StringVar(&f.content, "content", "", "take text and markdown from what this `CSS` selector matches")
+		fs.StringVar(&f.content, "content", "", "take the main content from what this `CSS` selector matches; body takes everything")
+		fs.StringArrayVar(&f.without, "without", nil, "leave what this `CSS` selector matches out of the main content; repeatable")
+		fs.IntVar(&f.chunkSize, "chunk-size", extract.DefaultChunkSize, "make chunks of at most `N` characters")
 		fs.StringArrayVar(&f.commands, "exec", nil, "send each record through a shell `COMMAND`, a line in and a line out")
 	})
 	fields := cobra.FixedCompletions(strings.Split(withFields, ", "), cobra.ShellCompDirectiveNoFileComp)
@@ -41,44 +47,98 @@ func (f *contentFlags) apply(c *crawl) error {
 			return usagef("--select %w", err)
 		}
 		c.addContentStep(s.Step())
+		c.summaries = append(c.summaries, func() string { return neverMatched("--select", s.NeverMatched()...) })
+	}
+	if len(f.with) > 0 || c.cmd.Flags().Changed("select") {
+		failures := new(watch.FailedFields)
+		c.edits = append(c.edits, func(*pipecrawl.Pipeline) error { // after the outputs of the flags
+			c.outputs = append(c.outputs, frontier.OutputFunc(failures.Count))
+			return nil
+		})
+		c.summaries = append(c.summaries, failures.String)
 	}
 	return f.applyExec(c)
 }
 
-func (f *contentFlags) applyWith(c *crawl) (err error) {
+func (f *contentFlags) applyWith(c *crawl) error {
 	for i, field := range f.with {
 		f.with[i] = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(field)), "_", "-")
 	}
-	var content extract.Main
-	if c.cmd.Flags().Changed("content") {
-		if !slices.Contains(f.with, "text") && !slices.Contains(f.with, "markdown") {
-			return usagef("--content needs --with text or --with markdown")
-		}
-		if content, err = extract.NewMain(f.content); err != nil {
-			return usagef("--content %w", err)
-		}
-	}
+	var content extract.Content
 	for _, field := range slices.Compact(slices.Sorted(slices.Values(f.with))) {
 		switch field {
 		case "headers":
 			c.addContentStep(extract.Headers{}.Step())
 		case "body":
-			others := c.Download
-			c.Download = func(p *stage.Page) bool { return extract.IsText(p) || others != nil && others(p) }
+			c.alsoDownload(extract.IsText)
 			c.addContentStep(extract.Body{}.Step())
 		case "text":
-			c.addContentStep(extract.Text{Main: content}.Step())
+			content.Text = true
 		case "markdown":
-			c.addContentStep(extract.Markdown{Main: content}.Step())
+			content.Markdown = true
+		case "chunks":
+			content.ChunkSize = f.chunkSize
 		case "meta":
-			c.addContentStep(extract.Meta{}.Step())
+			content.Meta = true
 		case "link-details":
 			c.LinkDetails = true
 		default:
 			return usagef("--with %q: want some of %s", field, withFields)
 		}
 	}
+	return f.applyContent(c, content)
+}
+
+func (f *contentFlags) applyContent(c *crawl, content extract.Content) (err error) {
+	const leastChunk = 50
+	given := c.cmd.Flags().Changed
+	switch wanted := content.Text || content.Markdown || content.Meta || content.ChunkSize > 0; {
+	case f.chunkSize < leastChunk:
+		return usagef("--chunk-size %d: want %d or more", f.chunkSize, leastChunk)
+	case given("chunk-size") && content.ChunkSize == 0:
+		return usagef("--chunk-size needs --with chunks")
+	case !wanted && given("content"):
+		return usagef("--content needs --with text, markdown, chunks or meta")
+	case !wanted && given("without"):
+		return usagef("--without needs --with text, markdown, chunks or meta")
+	case !wanted:
+		return nil
+	}
+	if given("content") {
+		if content.Main, err = extract.NewMain(f.content); err != nil {
+			return usagef("--content %w", err)
+		}
+	}
+	for _, css := range f.without {
+		if content.Main, err = content.Main.Without(css); err != nil {
+			return usagef("--without %w", err)
+		}
+	}
+	if content.Text || content.Markdown || content.ChunkSize > 0 {
+		c.alsoDownload(extract.IsDocument)
+	}
+	moreSpare.Store(4)
+	c.addContentStep(content.Step())
+	c.summaries = append(c.summaries, func() string {
+		if content.Main.NeverMatched() {
+			return neverMatched("--content", f.content)
+		}
+		return ""
+	})
 	return nil
+}
+
+// neverMatched returns a line of the summary for each value of a flag.
+func neverMatched(flag string, values ...string) (lines string) {
+	for _, value := range values {
+		lines += fmt.Sprintf("  unused   %s %q never matched\n", flag, value)
+	}
+	return lines
+}
+
+func (c *crawl) alsoDownload(wanted func(*stage.Page) bool) {
+	others := c.Download
+	c.Download = func(p *stage.Page) bool { return wanted(p) || others != nil && others(p) }
 }
 
 func (c *crawl) addContentStep(step stage.Step) {

@@ -187,7 +187,7 @@ func TestPagesWithoutContent(t *testing.T) {
 	missing.Status, unchanged.Response.StatusCode = 404, http.StatusNotModified
 	for name, p := range map[string]*stage.Page{
 		"404":         run(t, missing, domStages(t)...),
-		"not HTML":    run(t, newPage("text/plain", "<div>a"), domStages(t)...),
+		"not HTML":    run(t, newPage("text/css", "<div>a"), domStages(t)...),
 		"unchanged":   run(t, unchanged, append(domStages(t), extract.Headers{}, extract.Body{})...),
 		"no response": run(t, new(stage.Page), append(domStages(t), extract.Headers{}, extract.Body{})...),
 	} {

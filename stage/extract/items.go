@@ -71,14 +71,17 @@ func (s *Items) Process(ctx context.Context, p *stage.Page) error {
 	if !hasHTML(p) {
 		return nil
 	}
-	doc, _ := p.DOM() // it has no error
+	return withTree(ctx, p, true, func(doc *html.Node) { s.fill(ctx, p, doc) })
+}
+
+func (s *Items) fill(ctx context.Context, p *stage.Page, doc *html.Node) {
 	ctx, cancel := context.WithTimeoutCause(ctx, searchTime*time.Duration(1+len(s.fields)), errSlowItems)
 	defer cancel()
 	r := &itemReader{Items: s, ctx: ctx, page: p, base: p.Resolver(), isItem: map[*html.Node]bool{}, requests: map[string]*stage.Request{}}
 	items, err := r.read(doc)
 	if err != nil {
 		p.FailField("items", err)
-		return nil
+		return
 	}
 	p.Items = append(p.Items, items...)
 	for i := range p.Links {
@@ -90,7 +93,6 @@ func (s *Items) Process(ctx context.Context, p *stage.Page) error {
 			l.Request = r.requests[targetOf(r.base, l.URL)]
 		}
 	}
-	return nil
 }
 
 var errSlowItems = fmt.Errorf("the selectors took over %v each on this page", searchTime)

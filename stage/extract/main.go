@@ -3,108 +3,103 @@ package extract
 import (
 	"context"
 	"fmt"
-	"strings"
+	"slices"
+	"sync/atomic"
 
 	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
-	"golang.org/x/net/html/atom"
 
-	"github.com/pipecrawl/pipecrawl/internal/format/dom"
-	"github.com/pipecrawl/pipecrawl/stage"
+	"github.com/pipecrawl/pipecrawl/internal/format/content"
 )
 
-// Main finds a page's main content. It drops a part for its markup, never for having
-// little text or many links, so short pages and indexes keep their content.
-//
-// The zero Main takes the first of these that holds any text: the page's main
-// element, its body without navigation, its whole body.
+// Main finds a page's main content. The zero Main leaves out menus, comments, teasers and
+// the like: by the markup on documentation, short pages and indexes, and elsewhere by a small model.
 type Main struct {
-	source string
-	css    cascadia.Matcher
+	chosen  *selector
+	without []*selector
 }
 
-// NewMain returns a Main that takes the elements that a CSS selector matches.
-// On a page where they hold no text, it does as the zero Main does.
+// NewMain returns a Main that takes the elements that a CSS selector matches; "body" takes
+// everything. On a page where they hold no text, it does as the zero Main does.
 func NewMain(css string) (Main, error) {
-	matcher, err := parseCSS(css)
-	if err != nil {
-		return Main{}, fmt.Errorf("%q: %w", css, err)
-	}
-	return Main{css, matcher}, nil
+	s, err := newSelector(css)
+	return Main{chosen: s}, err
 }
+
+// Without returns a Main that also leaves out the elements that a CSS selector matches.
+func (m Main) Without(css string) (Main, error) {
+	s, err := newSelector(css)
+	if err == nil {
+		m.without = append(slices.Clip(m.without), s)
+	}
+	return m, err
+}
+
+// NeverMatched reports whether the selector of [NewMain] has been tried, and has found content on no page.
+func (m Main) NeverMatched() bool { return m.chosen != nil && m.chosen.neverMatched() }
 
 // shape returns the options that a stage which uses m has through it.
-func (m Main) shape() []string {
-	if m.css == nil {
-		return nil
+func (m Main) shape() (options []string) {
+	if m.chosen != nil {
+		options = append(options, "--content "+m.chosen.source)
 	}
-	return []string{"--content " + m.source}
+	for _, s := range m.without {
+		options = append(options, "--without "+s.source)
+	}
+	return options
 }
 
-// copy returns a new tree of the main content of a page, without navigation,
-// controls, scripts, permalinks and what is hidden. It shares the page's attributes.
-func (m Main) copy(ctx context.Context, p *stage.Page) (*html.Node, error) {
-	doc, err := p.DOM()
+// cut cuts a tree down to its main content, and returns the root of that.
+func (m Main) cut(ctx context.Context, doc *html.Node) (*html.Node, error) {
+	// Every selector sees the whole page.
+	chosen, err := outermost(ctx, doc, m.chosen)
 	if err != nil {
 		return nil, err
 	}
-	for _, css := range []cascadia.Matcher{m.css, cascadia.Selector(isMain)} {
-		if css == nil {
-			continue
-		}
-		content := newBlock()
-		err := search(ctx, doc, css, false, func(n *html.Node) error {
-			block := newBlock() // keeps inline matches apart
-			pruner{}.copy(block, n, place{inContent: true})
-			content.AppendChild(block)
-			return nil
-		})
-		if err != nil || hasText(content) {
-			return content, err
+	unwanted, err := outermost(ctx, doc, m.without...)
+	if err != nil {
+		return nil, err
+	}
+	root, isChosen := content.Main(doc, content.Options{Chosen: chosen, Without: unwanted})
+	if m.chosen != nil {
+		m.chosen.note(isChosen)
+	}
+	return root, nil
+}
+
+// outermost returns the matches of each selector that are not within another of its matches.
+func outermost(ctx context.Context, doc *html.Node, selectors ...*selector) (matches []*html.Node, err error) {
+	for _, s := range selectors {
+		if s != nil && err == nil {
+			err = search(ctx, doc, s.css, false, func(n *html.Node) error {
+				matches = append(matches, n)
+				return nil
+			})
 		}
 	}
-	content := newBlock()
-	if (pruner{spared: spine(doc)}).copyChildren(content, doc, place{}); !hasText(content) {
-		content = newBlock()
-		pruner{keepChrome: true}.copyChildren(content, doc, place{})
+	return matches, err
+}
+
+// A selector is a CSS selector that remembers whether it has been of use.
+type selector struct {
+	source         string
+	css            cascadia.Matcher
+	tried, matched atomic.Bool
+}
+
+func newSelector(css string) (*selector, error) {
+	matcher, err := parseCSS(css)
+	if err != nil {
+		return nil, fmt.Errorf("%q: %w", css, err)
 	}
-	return content, nil
+	return &selector{source: css, css: matcher}, nil
 }
 
-func newBlock() *html.Node {
-	return &html.Node{Type: html.ElementNode, DataAtom: atom.Div, Data: "div"}
-}
-
-func isMain(n *html.Node) bool {
-	return (n.DataAtom == atom.Main || dom.HasWord(n, "role", "main")) && !isHidden(n)
-}
-
-func hasText(n *html.Node) bool {
-	return dom.Find(n, func(n *html.Node) bool { return n.Type == html.TextNode && !dom.IsBlank(n) }) != nil
-}
-
-// spine returns the elements that hold most of the text of a page. Whatever
-// their class says, as in <div class="page sidebar">, they are not beside it.
-func spine(doc *html.Node) map[*html.Node]bool {
-	var size func(n *html.Node, note func(*html.Node, int)) int
-	size = func(n *html.Node, note func(*html.Node, int)) (total int) {
-		if n.Type == html.TextNode {
-			return len(strings.TrimSpace(n.Data))
-		}
-		if dom.IsSource(n) || n.DataAtom == atom.A { // a long menu is still a menu
-			return 0
-		}
-		for c := n.FirstChild; c != nil; c = c.NextSibling {
-			total += size(c, note)
-		}
-		note(n, total)
-		return total
+func (s *selector) note(matched bool) {
+	if !s.matched.Load() {
+		s.tried.Store(true)
+		s.matched.CompareAndSwap(false, matched)
 	}
-	whole, holders := size(doc, func(*html.Node, int) {}), map[*html.Node]bool{}
-	size(doc, func(n *html.Node, part int) {
-		if 4*part > 3*whole {
-			holders[n] = true
-		}
-	})
-	return holders
 }
+
+func (s *selector) neverMatched() bool { return s.tried.Load() && !s.matched.Load() }

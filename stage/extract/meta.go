@@ -2,7 +2,6 @@ package extract
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -10,35 +9,23 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
+	"github.com/pipecrawl/pipecrawl/internal/format/byline"
+	"github.com/pipecrawl/pipecrawl/internal/format/content"
 	"github.com/pipecrawl/pipecrawl/internal/format/dom"
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
-// Meta fills the record's Meta. Where a page says a thing twice, the first counts.
-type Meta struct{}
-
-// Step returns the step "meta", to insert after parse.
-func (s Meta) Step() stage.Step { return step("meta", s, "--with meta") }
-
-// Process implements [stage.Stage].
-func (Meta) Process(_ context.Context, p *stage.Page) error {
-	if !hasHTML(p) {
-		return nil
-	}
-	doc, err := p.DOM()
-	if err != nil {
-		p.FailField("meta", err)
-		return nil
-	}
+// readMeta fills the record's Meta.
+func readMeta(p *stage.Page, doc *html.Node) {
 	r := metaReader{page: p, base: p.Resolver()}
 	if r.read(doc, false); r.urlBytes > dom.MaxOutput {
 		p.FailField("meta", dom.ErrTooLarge)
-		return nil
+		return
 	}
 	r.Language = cmp.Or(r.Language, p.Header().Get("Content-Language"))
+	r.Author, r.Published = byline.Read(doc, r.JSONLD, p.URL)
 	p.Meta = new(r.Meta)
-	return nil
 }
 
 type metaReader struct {
@@ -55,7 +42,7 @@ func (r *metaReader) read(parent *html.Node, inHeading bool) {
 		}
 		switch n.DataAtom {
 		case atom.Html:
-			r.Language = strings.TrimSpace(cmp.Or(dom.Attr(n, "lang"), dom.Attr(n, "xml:lang")))
+			r.Language = cmp.Or(attrOf(n, "lang"), attrOf(n, "xml:lang"))
 		case atom.Meta:
 			r.meta(n)
 		case atom.Link:
@@ -72,17 +59,17 @@ func (r *metaReader) read(parent *html.Node, inHeading bool) {
 }
 
 func (r *metaReader) meta(n *html.Node) {
-	content := strings.TrimSpace(dom.Attr(n, "content"))
+	value := attrOf(n, "content")
 	if dom.HasWord(n, "name", "description") {
-		r.Description = cmp.Or(r.Description, content)
+		r.Description = cmp.Or(r.Description, value)
 	}
-	property := strings.ToLower(strings.TrimSpace(cmp.Or(dom.Attr(n, "property"), dom.Attr(n, "name"))))
-	if name, ok := strings.CutPrefix(property, "og:"); ok && content != "" {
+	property := strings.ToLower(cmp.Or(attrOf(n, "property"), attrOf(n, "name")))
+	if name, ok := strings.CutPrefix(property, "og:"); ok && value != "" {
 		switch name[strings.LastIndexByte(name, ':')+1:] {
 		case "url", "secure_url", "image", "audio", "video":
-			content = r.url(content)
+			value = r.url(value)
 		}
-		setOnce(&r.OpenGraph, name, content)
+		setOnce(&r.OpenGraph, name, value)
 	}
 }
 
@@ -94,7 +81,7 @@ func (r *metaReader) link(n *html.Node) {
 	if r.Canonical == "" && dom.HasWord(n, "rel", "canonical") {
 		r.Canonical = r.url(href)
 	}
-	if language := strings.TrimSpace(dom.Attr(n, "hreflang")); language != "" && dom.HasWord(n, "rel", "alternate") {
+	if language := attrOf(n, "hreflang"); language != "" && dom.HasWord(n, "rel", "alternate") {
 		setOnce(&r.Hreflang, usualCase(language), r.url(href))
 	}
 }
@@ -113,33 +100,9 @@ func (r *metaReader) script(n *html.Node) {
 }
 
 func (r *metaReader) heading(n *html.Node, level int) {
-	clean := new(html.Node)
-	pruner{keepChrome: true}.copyChildren(clean, n, place{inHeading: true})
-	if text := dom.Line(clean); text != "" {
-		r.Headings = append(r.Headings, stage.Heading{Level: level, Text: text, ID: anchorOf(n)})
+	if text := content.HeadingText(n); text != "" {
+		r.Headings = append(r.Headings, stage.Heading{Level: level, Text: text, ID: strings.Clone(content.Anchor(n))})
 	}
-}
-
-// anchorOf returns the fragment that leads to a heading: its id, that of the
-// section that it opens, or that of an anchor in it.
-func anchorOf(heading *html.Node) string {
-	if id := dom.Attr(heading, "id"); id != "" {
-		return id
-	}
-	before := heading.PrevSibling
-	for before != nil && before.FirstChild == nil && dom.HeadingLevel(before) == 0 {
-		before = before.PrevSibling
-	}
-	if section := heading.Parent; before == nil && (section.DataAtom == atom.Section || dom.HasWord(section, "class", "section")) {
-		if id := dom.Attr(section, "id"); id != "" {
-			return id
-		}
-	}
-	anchor := func(n *html.Node) string { return cmp.Or(dom.Attr(n, "id"), dom.Attr(n, "name")) }
-	if n := dom.Find(heading, func(n *html.Node) bool { return anchor(n) != "" }); n != nil {
-		return anchor(n)
-	}
-	return ""
 }
 
 func (r *metaReader) url(ref string) string {
@@ -153,4 +116,9 @@ func setOnce(m *map[string]string, key, value string) {
 		*m = map[string]string{}
 	}
 	(*m)[key] = cmp.Or((*m)[key], value)
+}
+
+// attrOf returns a copy of an attribute's value, so that a record does not keep its page in memory.
+func attrOf(n *html.Node, name string) string {
+	return strings.Clone(strings.TrimSpace(dom.Attr(n, name)))
 }

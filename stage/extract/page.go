@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,8 @@ import (
 	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
 
+	"github.com/pipecrawl/pipecrawl/internal/format/content"
+	"github.com/pipecrawl/pipecrawl/internal/format/htmltree"
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
@@ -21,7 +24,19 @@ func step(name string, s stage.Stage, madeWith ...string) stage.Step {
 
 // hasHTML reports whether a page has content to extract: it came with a 2xx
 // status and a body of HTML.
-func hasHTML(p *stage.Page) bool { return p.Status/100 == 2 && p.IsHTML() && len(p.Body()) > 0 }
+func hasHTML(p *stage.Page) bool { return p.Status/100 == 2 && p.IsHTML() && len(p.PeekUTF8()) > 0 }
+
+// withTree lends use a tree of the page to change. It must copy any string that it keeps.
+func withTree(ctx context.Context, p *stage.Page, forSelectors bool, use func(doc *html.Node)) error {
+	const large = 1 << 20
+	page := p.PeekUTF8()
+	return htmltree.Borrow(ctx, page, !forSelectors && len(page) > large, func(doc *html.Node) {
+		if bytes.Contains(page, []byte("S:")) { // as the id of a late block has
+			content.PlaceStreamed(doc)
+		}
+		use(doc)
+	})
+}
 
 func parseCSS(css string) (cascadia.Matcher, error) {
 	if strings.TrimSpace(css) == "" {

@@ -49,12 +49,23 @@ func (Body) Process(_ context.Context, p *stage.Page) error {
 	if !IsText(p) {
 		return nil
 	}
-	if text := p.UTF8(); bytes.IndexByte(text[:min(len(text), binaryWithin)], 0) >= 0 {
-		p.FailField("body", errors.New("it is binary, though served as "+p.ContentType))
-	} else if p.BodyText = string(text); !utf8.Valid(text) { // much the quicker of the two
-		p.BodyText = strings.ToValidUTF8(p.BodyText, "\uFFFD")
+	if text, err := textOf(p); err != nil {
+		p.FailField("body", err)
+	} else {
+		p.BodyText = string(text)
 	}
 	return nil
+}
+
+// textOf returns a page's body as valid UTF-8.
+func textOf(p *stage.Page) ([]byte, error) {
+	text := p.UTF8()
+	if bytes.IndexByte(text[:min(len(text), binaryWithin)], 0) >= 0 {
+		return nil, errors.New("it is binary, though served as " + p.ContentType)
+	} else if !utf8.Valid(text) { // much the quicker of the two
+		text = bytes.ToValidUTF8(text, []byte("\uFFFD"))
+	}
+	return text, nil
 }
 
 // IsText reports whether a page was served as text: as text/*, or as JSON, XML,

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
@@ -24,11 +23,11 @@ type Select struct{ fields []field }
 
 type field struct {
 	spec, name string
-	css        cascadia.Matcher
-	attr       string // "" for the text
-	part       string // ownTextPart, htmlPart or ""
-	all        bool   // an item gets every match
-	scoped     bool   // see withScope
+	*selector
+	attr   string // "" for the text
+	part   string // ownTextPart, htmlPart or ""
+	all    bool   // an item gets every match
+	scoped bool   // see withScope
 }
 
 // NewSelect returns a stage with a field for each spec. NAME=CSS takes the text
@@ -81,6 +80,7 @@ func parseField(spec string, ofItems bool) (f field, err error) {
 	if ofItems {
 		css, f.scoped = withScope(css)
 	}
+	f.selector = &selector{source: css}
 	f.css, err = parseCSS(css)
 	return f, err
 }
@@ -105,25 +105,33 @@ func (s *Select) Process(ctx context.Context, p *stage.Page) error {
 	if !hasHTML(p) {
 		return nil
 	}
-	for _, f := range s.fields {
-		if values, err := f.values(ctx, p); err != nil {
-			p.FailField("fields."+f.name, err)
-		} else {
-			p.Set(f.name, values)
+	return withTree(ctx, p, true, func(doc *html.Node) {
+		for _, f := range s.fields {
+			if values, err := f.values(ctx, p, doc); err != nil {
+				p.FailField("fields."+f.name, err)
+			} else {
+				f.note(len(values) > 0)
+				p.Set(f.name, values)
+			}
 		}
-	}
-	return nil
+	})
 }
 
-func (f *field) values(ctx context.Context, p *stage.Page) ([]string, error) {
-	doc, err := p.DOM()
-	if err != nil {
-		return nil, err
+// NeverMatched returns the specs of the fields that have been tried, and have had a value on no page.
+func (s *Select) NeverMatched() (specs []string) {
+	for _, f := range s.fields {
+		if f.neverMatched() {
+			specs = append(specs, f.spec)
+		}
 	}
+	return specs
+}
+
+func (f *field) values(ctx context.Context, p *stage.Page, doc *html.Node) ([]string, error) {
 	base, values, size := p.Resolver(), []string{}, 0
-	err = search(ctx, doc, f.css, true, func(n *html.Node) error {
+	err := search(ctx, doc, f.css, true, func(n *html.Node) error {
 		if value, ok := f.value(n, base); ok {
-			values, size = append(values, value), size+len(value)
+			values, size = append(values, strings.Clone(value)), size+len(value)
 		}
 		if size > dom.MaxOutput {
 			return dom.ErrTooLarge

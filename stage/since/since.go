@@ -43,6 +43,7 @@ type Pipeline interface {
 type comparison struct {
 	earlier   *file
 	needsBody func() bool // some step does
+	steps     func() []stage.Step
 }
 
 // Install makes p compare its pages with the records in the file earlier. It adds
@@ -62,7 +63,7 @@ func Install(p Pipeline, earlier, _ string) (io.Closer, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &comparison{earlier: file, needsBody: sync.OnceValue(func() bool {
+	s := &comparison{earlier: file, steps: sync.OnceValue(p.Steps), needsBody: sync.OnceValue(func() bool {
 		return slices.ContainsFunc(p.Steps(), func(s stage.Step) bool { return s.NeedsBody })
 	})}
 	cpus := runtime.GOMAXPROCS(0)
@@ -108,7 +109,7 @@ func (s *comparison) recall(_ context.Context, p *stage.Page) error {
 }
 
 // Process implements [stage.Stage].
-func (s *comparison) Process(_ context.Context, p *stage.Page) error {
+func (s *comparison) Process(ctx context.Context, p *stage.Page) error {
 	old, _ := p.Attachments[attachment].(*record)
 	delete(p.Attachments, attachment)
 	if p.Dropped() && p.Status == 0 && p.Error == nil {
@@ -116,6 +117,10 @@ func (s *comparison) Process(_ context.Context, p *stage.Page) error {
 	}
 	if old != nil && old.offered && p.Status == http.StatusNotModified {
 		return confirm(p, old)
+	}
+	if s.sameContent(ctx, p, old) {
+		p.Change = Unchanged
+		return nil
 	}
 	if upsets(&p.Record, old) {
 		p.Witness = s.earlier.witness(p)

@@ -85,6 +85,9 @@ func confirm(p *stage.Page, old *record) error {
 			strip(&old.Record)
 		}
 	}
+	if !hasMainText(p.MadeWith) && !slices.Contains(p.MadeWith, "--with meta") {
+		old.ContentHash = ""
+	}
 	old.ETag, old.LastModified = cmp.Or(p.ETag, old.ETag), cmp.Or(p.LastModified, old.LastModified)
 	old.MadeWith = p.MadeWith
 	if p.Status = http.StatusOK; old.Status/100 == 2 {
@@ -131,6 +134,9 @@ func restore(p *stage.Page, old *record) {
 func (old *record) standsFor(p *stage.Page) bool {
 	// A file can be a sitemap only at depth 0.
 	readAlike := (old.Depth == 0) == (p.Depth == 0) || old.ContentType == "text/html"
+	if hasMainText(p.MadeWith) && old.mayGainText() {
+		return false
+	}
 	lacks := func(option string) bool { return !slices.Contains(old.MadeWith, option) }
 	spoils := func(option string) bool { return !slices.Contains(p.MadeWith, option) && stripper(option) == nil }
 	return old.URL == p.URL && known(&old.Record) && !overLimit(&old.Record) && readAlike &&
@@ -142,7 +148,7 @@ func (old *record) standsFor(p *stage.Page) bool {
 func stripper(option string) func(*stage.Record) {
 	flag, value, _ := strings.Cut(option, " ")
 	switch flag {
-	case "--warc":
+	case "--warc", "--chunk-size": // another size is an option that the record lacks
 		return func(*stage.Record) {}
 	case "--select":
 		name, _, _ := strings.Cut(value, "=")
@@ -168,6 +174,8 @@ func clearField(r *stage.Record, name string) {
 		r.Text = ""
 	case "markdown":
 		r.Markdown = ""
+	case "chunks":
+		r.Chunks = nil
 	case "meta":
 		r.Meta = nil
 		delete(r.Failed, "meta.json_ld")

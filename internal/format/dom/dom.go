@@ -4,6 +4,7 @@ package dom
 
 import (
 	"errors"
+	"strconv"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -17,15 +18,20 @@ const MaxOutput = 64 << 20
 // ErrTooLarge is the error of a result that is over MaxOutput.
 var ErrTooLarge = errors.New("it would be over the limit of 64 MiB")
 
-// Lookup returns the value of an attribute, whose name may be in any case and
+// Lookup returns the value of an attribute, whose name is given in lower case and
 // may have a prefix, as xlink:href has.
 func Lookup(n *html.Node, name string) (value string, found bool) {
-	for _, a := range n.Attr {
-		if a.Namespace != "" {
-			a.Key = a.Namespace + ":" + a.Key
+	for i := range n.Attr {
+		switch a := &n.Attr[i]; {
+		case n.Namespace == "":
+			found = a.Key == name
+		case a.Namespace == "":
+			found = strings.EqualFold(a.Key, name)
+		default:
+			found = a.Namespace+":"+a.Key == name
 		}
-		if len(a.Key) == len(name) && strings.EqualFold(a.Key, name) {
-			return a.Val, true
+		if found {
+			return n.Attr[i].Val, true
 		}
 	}
 	return "", false
@@ -37,10 +43,23 @@ func Attr(n *html.Node, name string) string {
 	return value
 }
 
+// Number returns the value of an attribute that is a whole number, perhaps of pixels.
+func Number(n *html.Node, name string) (value int, ok bool) {
+	if text := strings.TrimSuffix(Attr(n, name), "px"); text != "" {
+		value, err := strconv.Atoi(text)
+		return value, err == nil
+	}
+	return 0, false
+}
+
 // HasWord reports whether an attribute that is a list, as class and rel are,
 // holds a word, in any case.
 func HasWord(n *html.Node, name, word string) bool {
-	for w := range strings.FieldsSeq(Attr(n, name)) {
+	list := Attr(n, name)
+	if len(list) < len(word) {
+		return false
+	}
+	for w := range strings.FieldsSeq(list) {
 		if strings.EqualFold(w, word) {
 			return true
 		}

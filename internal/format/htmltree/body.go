@@ -37,7 +37,7 @@ func (b *builder) textInFlow(text string) {
 
 func (b *builder) startTag() {
 	if len(b.open) >= maxDepth && b.tag.kind&tablePart == 0 {
-		b.open, b.formatting, b.tooDeep = b.open[:maxDepth/2], b.formatting[:0], true
+		b.open, b.formatting, b.limited = b.open[:maxDepth/2], b.formatting[:0], true
 	}
 	if b.top().kind&foreign != 0 && b.startInForeign() || b.top().mode == outside && b.startOutside() {
 		return

@@ -46,7 +46,7 @@ func (b *builder) reopen() {
 	}
 	closed := b.formatting[first:]
 	if len(closed) > b.clones || len(closed) > 0 && len(b.open)+len(closed) > maxDepth { // the tree would outgrow the page
-		b.formatting, b.tooDeep = b.formatting[:first], true
+		b.formatting, b.limited = b.formatting[:first], true
 		return
 	}
 	for i, old := range closed {

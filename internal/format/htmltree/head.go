@@ -159,9 +159,8 @@ func (b *builder) endOutside() bool {
 
 // addAttributes gives the html or body element what a second tag of its name adds.
 func (b *builder) addAttributes(n *html.Node) {
-	const most = 256
 	for _, a := range b.tag.attrs {
-		if len(n.Attr) < most && !slices.ContainsFunc(n.Attr, func(old html.Attribute) bool { return old.Key == a.Key }) {
+		if len(n.Attr) < maxAttributes && !slices.ContainsFunc(n.Attr, func(old html.Attribute) bool { return old.Key == a.Key }) {
 			n.Attr = append(n.Attr, a)
 		}
 	}

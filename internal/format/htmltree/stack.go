@@ -195,6 +195,9 @@ func (b *builder) closeAt(i int) bool {
 		return false
 	}
 	if e := &b.open[i]; e.kind&scope != 0 && hasMarker(e.atom) {
+		if b.lean && e.atom == atom.Td {
+			b.fold(e.Node)
+		}
 		last := len(b.formatting) - 1
 		for last > 0 && b.formatting[last] != nil {
 			last--

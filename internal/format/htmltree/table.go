@@ -3,6 +3,7 @@ package htmltree
 import (
 	"strings"
 
+	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
 
@@ -16,12 +17,24 @@ func (b *builder) textInTable(text string) {
 		b.pop()
 	}
 	if b.top().kind&fosters != 0 && isBlank(text) {
-		b.addText(text)
+		if !b.lean {
+			b.addText(text)
+		}
 		return
 	}
 	b.fostering = true
 	b.textInFlow(text)
 	b.fostering = false
+}
+
+// fold makes one node of a cell that has only words in it, and nothing like a formula.
+func (b *builder) fold(cell *html.Node) {
+	text := cell.FirstChild
+	if text != nil && text == cell.LastChild && text.Type == html.TextNode && len(cell.Attr) == 0 && b.joined[text] == nil &&
+		strings.TrimSpace(text.Data) != "" && !strings.Contains(text.Data, `\`) {
+		cell.Type, cell.Data, cell.FirstChild, cell.LastChild = html.TextNode, text.Data, nil, nil
+		b.nodes.giveBack(text)
+	}
 }
 
 // startInTable takes a table part anywhere, or any start tag between a table's cells.

@@ -1,12 +1,12 @@
 package htmltree
 
 import (
-	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
+	"github.com/pipecrawl/pipecrawl/internal/eight"
 	"github.com/pipecrawl/pipecrawl/internal/format/htmlscan"
 )
 
@@ -51,13 +51,6 @@ func seek(s string, i int, class uint8) int {
 	return i
 }
 
-func index(s string, i int, c byte) int {
-	if n := strings.IndexByte(s[i:], c); n >= 0 {
-		return i + n
-	}
-	return len(s)
-}
-
 // A tag is the start or end tag that was read last.
 type tag struct {
 	name
@@ -80,7 +73,7 @@ func (b *builder) tokenize() {
 	text := 0 // where the text that is being read starts
 	for i := 0; i < len(s); {
 		if s[i] != '<' {
-			i = index(s, i, '<')
+			i = eight.Index(s, i, '<')
 		}
 		if i+1 >= len(s) {
 			break
@@ -162,7 +155,7 @@ func (b *builder) readTag(i int) int {
 		}
 		if i = skip(s, end, space); i < len(s) && s[i] == '=' {
 			if i = skip(s, i+1, space); i < len(s) && (s[i] == '"' || s[i] == '\'') {
-				end = index(s, i+1, s[i])
+				end = eight.Index(s, i+1, s[i])
 				value = b.decoded(i+1, end, true)
 				end++
 			} else {
@@ -170,18 +163,26 @@ func (b *builder) readTag(i int) int {
 				value = b.decoded(i, end, true)
 			}
 		}
-		t.add(key, value)
+		b.addAttribute(key, value)
 	}
 }
 
-// add adds an attribute, unless the tag has it. Among very many, a repeat is let
-// through, since looking for it would take quadratic time.
-func (t *tag) add(key, value string) {
-	const many = 256
-	if len(t.attrs) > many || !slices.ContainsFunc(t.attrs, func(a html.Attribute) bool { return a.Key == key }) {
-		t.attrs = append(t.attrs, html.Attribute{Key: key, Val: value})
+// addAttribute adds one to the tag, unless it has it. Each is looked for among the others, so their number is bounded.
+func (b *builder) addAttribute(key, value string) {
+	t := &b.tag
+	if len(t.attrs) == maxAttributes {
+		b.limited = true
+		return
 	}
+	for i := range t.attrs {
+		if t.attrs[i].Key == key {
+			return
+		}
+	}
+	t.attrs = append(t.attrs, html.Attribute{Key: key, Val: value})
 }
+
+const maxAttributes = 512
 
 // readDeclaration reads the comment, doctype or CDATA section at i.
 func (b *builder) readDeclaration(i int) int {
@@ -203,7 +204,7 @@ func (b *builder) readDeclaration(i int) int {
 		b.text(unescape(text, false))
 		return i + len(cdata) + len(text) + len("]]>")
 	}
-	end := index(s, i, '>')
+	end := eight.Index(s, i, '>')
 	b.hard = b.hard || end == len(s)
 	switch {
 	case end-i >= len(doctype) && strings.EqualFold(s[i:i+len(doctype)], doctype):

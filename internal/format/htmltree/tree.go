@@ -34,13 +34,17 @@ var (
 // Borrow calls use with a tree of the page, which use may change. Afterwards its nodes
 // are reused. Its strings share the page's memory, so they last as long as that is left alone.
 // Borrow waits while other trees take too much memory, and fails only if ctx ends.
-func Borrow(ctx context.Context, page []byte, use func(doc *html.Node)) error {
+//
+// If lean is set, a plain cell of a table is one node and not two: a text node whose DataAtom is
+// atom.Td. That takes a third off a large table, but CSS selectors do not find such cells.
+func Borrow(ctx context.Context, page []byte, lean bool, use func(doc *html.Node)) error {
 	share := int64(min(len(page), budgetBytes))
 	if err := budget.Acquire(ctx, share); err != nil {
 		return err
 	}
 	defer budget.Release(share)
 	b := builders.Get().(*builder) //nolint:errcheck // the pool holds nothing else
+	b.lean = lean
 	use(b.parse(page))
 	b.reset()
 	builders.Put(b)
@@ -52,7 +56,7 @@ func (b *builder) parse(page []byte) *html.Node {
 		page = bytes.ReplaceAll(bytes.ReplaceAll(page, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	}
 	if bytes.IndexByte(page, 0) < 0 {
-		if doc := b.build(page); !b.hard || b.tooDeep {
+		if doc := b.build(page); !b.hard || b.limited {
 			return doc
 		}
 		b.reset()
@@ -68,6 +72,7 @@ type builder struct {
 	nodes slabs[html.Node]
 	attrs slabs[html.Attribute]
 	names nameCache
+	lean  bool
 	state
 }
 
@@ -87,7 +92,7 @@ type state struct {
 	joined          map[*html.Node]*strings.Builder
 
 	hard    bool // the tree is only near to the standard's
-	tooDeep bool
+	limited bool // by depth or by attributes, which x/net/html would not be the better for
 }
 
 func (b *builder) reset() {
@@ -135,6 +140,15 @@ func (s *slabs[T]) take(n int) []T {
 	taken := s.free[:n:n]
 	s.free = s.free[n:]
 	return taken
+}
+
+// giveBack makes a value free again, if it is the last one that was taken.
+func (s *slabs[T]) giveBack(value *T) {
+	slab := s.all[s.used-1]
+	if i := len(slab) - len(s.free) - 1; i >= 0 && &slab[i] == value {
+		s.free = slab[i:]
+		clear(s.free[:1])
+	}
 }
 
 func (s *slabs[T]) takeFromNext(n int) []T {

@@ -42,10 +42,10 @@ func compare(t testing.TB, page string) (own bool) {
 	b := new(builder)
 	b.build([]byte(page))
 	want, err := html.ParseWithOptions(strings.NewReader(page), html.ParseOptionEnableScripting(false))
-	if err != nil || b.tooDeep {
+	if err != nil || b.limited {
 		return false
 	}
-	err = Borrow(t.Context(), []byte(page), func(doc *html.Node) {
+	err = Borrow(t.Context(), []byte(page), false, func(doc *html.Node) {
 		if got, want := dump(t, doc), dump(t, want); got != want {
 			t.Fatalf("%q:\n got %s\nwant %s", page, got, want)
 		}

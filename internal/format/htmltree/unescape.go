@@ -5,6 +5,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/net/html"
+
+	"github.com/pipecrawl/pipecrawl/internal/eight"
 )
 
 // decoded returns a part of the page with its character references decoded. The parts
@@ -17,7 +19,7 @@ func (b *builder) decoded(start, end int, inAttribute bool) string {
 }
 
 func (b *builder) decode(start, end int, inAttribute bool) string {
-	if b.nextRef = index(b.src, start, '&'); end <= b.nextRef {
+	if b.nextRef = eight.Index(b.src, start, '&'); end <= b.nextRef {
 		return b.src[start:end]
 	}
 	return unescape(b.src[start:end], inAttribute)
@@ -26,7 +28,7 @@ func (b *builder) decode(start, end int, inAttribute bool) string {
 func unescape(s string, inAttribute bool) string {
 	var out strings.Builder
 	copied := 0
-	for i := index(s, 0, '&'); i < len(s); i = index(s, i, '&') {
+	for i := eight.Index(s, 0, '&'); i < len(s); i = eight.Index(s, i, '&') {
 		text, size := reference(s[i:], inAttribute)
 		if size == 0 {
 			i++

@@ -1,7 +1,6 @@
 package markdown
 
 import (
-	"cmp"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -50,8 +49,12 @@ func (c *converter) codeBlock(n *html.Node) {
 		}
 		return
 	}
+	c.fenced(code, dom.Attr(n, "data-lang"))
+}
+
+func (c *converter) fenced(code, language string) {
 	fence := fenceFor(code, 3)
-	c.line(noGap, fence+c.language(n))
+	c.line(noGap, fence+language)
 	for line := range strings.SplitSeq(code, "\n") {
 		if c.full() {
 			return
@@ -60,40 +63,4 @@ func (c *converter) codeBlock(n *html.Node) {
 	}
 	c.line(newLine, fence)
 	c.part(blankLine)
-}
-
-// language returns what a pre, its code or its wrappers say that it is written in.
-func (c *converter) language(pre *html.Node) string {
-	for _, n := range []*html.Node{pre.FirstChild, pre, pre.Parent, pre.Parent.Parent} {
-		if n == nil {
-			continue
-		}
-		name, known := c.languages[n]
-		if !known {
-			name = languageOf(n)
-			c.languages[n] = name
-		}
-		if name != "" {
-			return name
-		}
-	}
-	return ""
-}
-
-func languageOf(n *html.Node) string {
-	const longest = 32
-	name := cmp.Or(dom.Attr(n, "data-language"), dom.Attr(n, "data-lang"))
-	for class := range strings.FieldsSeq(dom.Attr(n, "class")) {
-		for _, prefix := range []string{"language-", "lang-", "highlight-source-", "highlight-"} {
-			if rest, ok := strings.CutPrefix(class, prefix); ok {
-				name = cmp.Or(name, rest)
-			}
-		}
-	}
-	name = strings.ToLower(name)
-	if name == "default" || name == "none" || name == "rouge" || len(name) > longest ||
-		strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789+#._-") != "" {
-		return ""
-	}
-	return name
 }

@@ -21,7 +21,7 @@ type list struct {
 
 func (c *converter) list(n *html.Node) {
 	l := list{ordered: n.DataAtom == atom.Ol, number: 1, gap: blankLine}
-	if start, err := strconv.Atoi(dom.Attr(n, "start")); err == nil && start >= 0 && start < 1e8 {
+	if start, ok := dom.Number(n, "start"); ok && start >= 0 && start < 1e8 {
 		l.number = start
 	}
 	if c.inItem {

@@ -51,7 +51,7 @@ func TestConvert(t *testing.T) {
 			"|  |  |  |\n| --- | --- | --- |\n| a | b |  |\n|  | c | d |",
 		},
 		"empty rows and columns": {`<table><tr><th><th>a<tr><td><td><tr><td colspan=1><td colspan=99999>b</table>`, "| a |\n| --- |\n| b |"},
-		"layout table":           {`<table><tr><td><h1>a</h1><td>b<tr><td>c<td>d</table>`, "# a\n\nb\n\nc\n\nd"},
+		"layout table":           {`<table><tr><td><h1>a</h1><td>b<tr><td>c<td>d</table>`, "# a\n\nb\n\nc d"},
 		"table of divs":          {`<div><div class=table-header>a</div> <div class=table-header>b</div><div>c</div><div>d</div></div>`, "| a | b |\n| --- | --- |\n| c | d |"},
 		"text like syntax":       {`<p># a<p>1. &lt;b> *c* [d](e) &amp;amp;`, "\\# a\n\n1\\. \\<b> \\*c\\* [d]\\(e) &amp\\;"},
 		"text unlike syntax":     {`a_b [c] 1. AT&amp;T - d #e (f)`, "a_b [c] 1. AT&T - d #e (f)"},

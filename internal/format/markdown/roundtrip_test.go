@@ -36,6 +36,9 @@ func TestRoundTrip(t *testing.T) {
 				page += words[random.IntN(len(words))]
 			}
 		}
+		if _, inTable, _ := strings.Cut(page, "<table>"); strings.Contains(inTable, "<pre>") {
+			continue // a table with lines of code repeats its header; see TestConvert
+		}
 		p := process(t, page)
 		if got, want := roundTrip(t, p); got.text != want.text || slices.ContainsFunc(got.links, func(l string) bool { return !slices.Contains(want.links, l) }) {
 			t.Fatalf("%q became\n%s\nwhich reads as %q, want %q", page, p.Markdown, got, want)

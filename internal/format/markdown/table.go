@@ -1,8 +1,8 @@
 package markdown
 
 import (
+	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -38,6 +38,10 @@ func (c *converter) table(n *html.Node) bool {
 	if g.caption != nil {
 		c.block(g.caption)
 	}
+	if g.headed && dom.Find(n, isLongCode) != nil {
+		c.records(g.rows[0], g.rows[1:])
+		return true
+	}
 	header := make([]*html.Node, width)
 	if g.headed {
 		copy(header, g.rows[0])
@@ -54,19 +58,39 @@ func (c *converter) table(n *html.Node) bool {
 	return true
 }
 
+func isLongCode(n *html.Node) bool {
+	return n.DataAtom == atom.Pre && strings.Contains(dom.Verbatim(n), "\n")
+}
+
+// records writes each cell as blocks under its header, since a cell cannot hold lines of code.
+func (c *converter) records(header []*html.Node, rows [][]*html.Node) {
+	for y, row := range rows {
+		for x := 0; x < max(len(header), len(row)) && !c.full(); x++ {
+			filled := x < len(row) && shows(row[x])
+			if x < len(header) && header[x] != nil && (y == 0 || filled && len(header) > 1) {
+				c.apart()
+				c.emphasis(bold, func() { c.children(header[x]) })
+			}
+			if c.spent++; filled {
+				c.block(row[x])
+			}
+		}
+	}
+}
+
 // trim removes the rows and columns that show nothing, and returns the width.
 func (g *grid) trim() (width int) {
 	var used []bool
-	var rows [][]*html.Node
+	rows := g.rows[:0]
 	for y, row := range g.rows {
 		used = append(used, make([]bool, max(len(row)-len(used), 0))...)
-		shows := false
+		filled := false
 		for x, cell := range row {
-			if cell != nil && dom.Find(cell, isVisible) != nil {
-				used[x], shows = true, true
+			if shows(cell) {
+				used[x], filled = true, true
 			}
 		}
-		if shows {
+		if filled {
 			rows = append(rows, row)
 		} else if y == 0 {
 			g.headed = false
@@ -126,13 +150,13 @@ func (c *converter) tableGrid(table *html.Node) (g grid) {
 			if tr.DataAtom != atom.Tr || c.full() {
 				continue
 			}
-			var row []*html.Node
+			row := make([]*html.Node, 0, len(freeFrom))
 			headers, y := true, len(g.rows)
 			for cell := range tr.ChildNodes() {
 				if cell.DataAtom != atom.Td && cell.DataAtom != atom.Th || c.full() {
 					continue
 				}
-				headers = headers && (cell.DataAtom == atom.Th || cell.FirstChild == nil)
+				headers = headers && (cell.DataAtom == atom.Th || cell.Type == html.ElementNode && cell.FirstChild == nil)
 				before := len(row)
 				for len(row) < len(freeFrom) && freeFrom[len(row)] > y {
 					row = append(row, nil)
@@ -155,8 +179,8 @@ func (c *converter) tableGrid(table *html.Node) (g grid) {
 }
 
 func span(cell *html.Node, attr string) int {
-	n, _ := strconv.ParseInt(dom.Attr(cell, attr), 10, 16) // 0 if it is no number
-	return max(int(n), 1)
+	n, _ := dom.Number(cell, attr)
+	return min(max(n, 1), math.MaxInt16)
 }
 
 // divGrid reads a table that a style sheet makes of a flat run of cells, as in
@@ -164,14 +188,20 @@ func span(cell *html.Node, attr string) int {
 func divGrid(div *html.Node) grid {
 	var cells []*html.Node
 	width := 0
+	if div.FirstChild == div.LastChild {
+		return grid{}
+	}
 	for n := range div.ChildNodes() {
 		if dom.IsBlank(n) {
 			continue
 		}
+		if n.DataAtom != atom.Div {
+			return grid{}
+		}
 		if width == len(cells) && (dom.HasWord(n, "class", "table-header") || dom.HasWord(n, "role", "columnheader")) {
 			width++
 		}
-		if width == 0 || n.DataAtom != atom.Div {
+		if width == 0 {
 			return grid{}
 		}
 		cells = append(cells, n)

@@ -2,7 +2,6 @@ package markdown
 
 import (
 	"bytes"
-	"strings"
 
 	"github.com/pipecrawl/pipecrawl/internal/format/dom"
 )
@@ -98,9 +97,4 @@ func (w *writer) flatly(flat string, fill func()) {
 	fill()
 	w.closeAll()
 	w.flat, w.gap = "", noGap
-}
-
-func (w *writer) String() string {
-	w.closeAll()
-	return strings.ToValidUTF8(strings.ReplaceAll(string(w.out), erased, ""), "\uFFFD")
 }
