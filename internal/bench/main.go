@@ -6,7 +6,7 @@
 //	go run ./internal/bench [-runs N] [SECTION...]
 //
 // It needs Debian, for the sites, and the packages nginx-light, openssl, wget2,
-// curl and time. Rows that need lychee, Chromium or PostgreSQL are left out
+// curl and time, and Node.js for the section markdown. Rows that need lychee, Chromium or PostgreSQL are left out
 // where those are missing. All its traffic stays on loopback.
 package main
 
@@ -34,6 +34,7 @@ var sections = []section{
 	{"check", "Checking links", checkLinks},
 	{"start", "Start to exit", startToExit},
 	{"features", "What each feature costs", features},
+	{"markdown", "Markdown", markdown},
 	{"scaling", "Ten times the input", scaling},
 	{"awkward", "Awkward pages", awkward},
 	{"hosts", "Many hosts and bad servers", manyHosts},
@@ -46,6 +47,7 @@ func main() {
 	b := new(bench)
 	flag.IntVar(&b.runs, "runs", 15, "runs of each quick measurement")
 	flag.StringVar(&b.dir, "dir", filepath.Join(cache, "pipecrawl-bench"), "where sites and programs are kept")
+	flag.StringVar(&b.corpus, "corpus", "", "a folder of further HTML pages for the section markdown")
 	flag.Parse()
 	var names []string
 	for _, s := range sections {

@@ -23,6 +23,7 @@ type bench struct {
 	runs     int
 	dir      string
 	scratch  string
+	corpus   string
 	cleanUps []func()
 
 	pipecrawl, probe, colly string
