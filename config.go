@@ -60,6 +60,7 @@ type Config struct {
 	MaxTime          time.Duration
 	Assets           bool // fetch the images, scripts, styles, media and frames of each page, wherever they are
 	Sitemaps         bool // read the sitemaps of the seeds' origins
+	FollowTraps      bool // follow URLs that the site seems to make up, also those that an earlier run skipped
 
 	// Pace.
 	Concurrency int            // requests at once; the default of 64 does not count those that are overdue

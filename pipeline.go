@@ -1,8 +1,8 @@
 // Package pipecrawl is a streaming web crawler, made of channel stages:
 //
-//	   +------------------------------ store <------------------------------+
-//	   v                                                                    |
-//	scheduler → fetch → parse → resolve → normalize → scope → dedup → robots → emit → committer → outputs
+//	   +------------------------------ store <--------------------------------------+
+//	   v                                                                            |
+//	scheduler → fetch → parse → resolve → normalize → scope → dedup → robots → traps → emit → committer → outputs
 //
 // [New] builds a [Pipeline] from a [Config]. Its steps, "fetch" to "emit", can be
 // inserted, replaced and removed by name; package stage shows how to write one.
@@ -54,7 +54,7 @@ func New(cfg Config) (*Pipeline, error) {
 	}
 	c := &p.cfg
 	fetch := &stage.Fetch{Client: p.client, Timeout: c.Timeout, MaxBody: c.MaxBody, KeepWire: c.KeepWire, Download: c.Download}
-	scope := &stage.Scope{Sites: p.sites, Include: c.Include, Exclude: c.Exclude, Assets: c.Assets, AvoidActions: p.client.AvoidsActions}
+	scope := &stage.Scope{Sites: p.sites, Include: c.Include, Exclude: c.Exclude, Assets: c.Assets, AvoidActions: p.client.AvoidsActions, FollowTraps: c.FollowTraps}
 	if len(c.Folders) > 0 {
 		scope.InFolder = p.client.InFolder
 	}
@@ -66,8 +66,11 @@ func New(cfg Config) (*Pipeline, error) {
 		scope.Step(),
 		new(stage.Dedup).Step(),
 		(&stage.Robots{UserAgent: c.UserAgent, Exempt: c.exempt()}).Step(),
-		stage.Emit{}.Step(),
 	}
+	if !c.FollowTraps {
+		p.steps = append(p.steps, new(stage.Traps).Step())
+	}
+	p.steps = append(p.steps, stage.Emit{}.Step())
 	if err := p.addLogin(); err != nil {
 		return nil, err
 	}

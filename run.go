@@ -81,7 +81,7 @@ func (p *Pipeline) engineConfig(outputs []frontier.Output) engine.Config {
 		Limits: frontier.Limits{MaxDepth: *c.MaxDepth, MaxPages: c.MaxPages, PerHost: c.PerHost, Delay: c.Delay, Skips: c.Skips},
 		Seeds:  c.Seeds, MoreSeeds: c.MoreSeeds, Sites: p.sites, Client: p.client, Sitemaps: c.Sitemaps, Prefixed: len(c.Prefixes) > 0,
 		Overflow: c.Concurrency == 0, Retries: *c.Retries, MaxPagesPerHost: c.MaxPagesPerHost, Timeout: c.Timeout, Patience: *c.Patience,
-		Allowed: c.allowed(), Paces: p.paces, Replay: c.Replay != nil, OnError: c.OnError, Logger: c.Logger,
+		Allowed: c.allowed(), FollowTraps: c.FollowTraps, Paces: p.paces, Replay: c.Replay != nil, OnError: c.OnError, Logger: c.Logger,
 	}
 }
 

@@ -25,6 +25,8 @@ type Scope struct {
 	// something: those with Link.Action, and those that [urlx.Action] knows.
 	AvoidActions func() bool
 
+	FollowTraps bool // do not skip what [urlx.IsTrap] knows
+
 	// InFolder reports whether a URL is served from local files.
 	InFolder func(url string) bool
 }
@@ -119,7 +121,7 @@ func (s *Scope) judge(url, from string, reach urlx.Zone, o *origin) (reason Reas
 	} else if o.zone != 0 && reach&o.zone == 0 {
 		return SkipPrivate, "the page may not lead to a " + o.zone.String() + " address"
 	}
-	if urlx.IsTrap(url, from) {
+	if !s.FollowTraps && urlx.IsTrap(url, from) {
 		return SkipTrap, "the URL keeps extending itself"
 	}
 	return "", ""

@@ -268,7 +268,7 @@ func (f *checkFlags) encode(r *check.Result) []byte {
 // conclude sums the check up, and returns its exit. What it has not seen is said even with --quiet.
 func conclude(c *crawl, r *check.Result) error {
 	if !c.quiet {
-		c.print(r.Summary())
+		c.print(r.Summary() + c.patterns(c.pipeline.Stats()))
 	}
 	for _, gap := range r.Gaps {
 		c.say("the check is incomplete: %s", gap)

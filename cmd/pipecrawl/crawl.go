@@ -52,6 +52,7 @@ type crawl struct {
 
 	store    struct{ frontier.Store } // lets the pipeline be built before its store is open
 	pipeline *pipecrawl.Pipeline
+	crawled  watch.Patterns // of this run's pages
 }
 
 type store interface {
@@ -101,7 +102,7 @@ func (c *crawl) build() (err error) {
 	if len(c.Seeds) == 0 && c.MoreSeeds == nil && !c.seedless {
 		return usagef("no seed: name a URL, a folder, or - for a list on stdin; see %s --help", c.cmd.CommandPath())
 	}
-	if c.openStore != nil {
+	if c.Store = frontier.NewMemory(); c.openStore != nil {
 		c.Store = &c.store
 	}
 	if c.pipeline, err = pipecrawl.New(*c.Config); err != nil {
@@ -140,7 +141,7 @@ func (c *crawl) run() error {
 		defer c.Follow(c.pipeline.Stats)()
 	}
 	interrupted := c.handleSignals()
-	err := c.pipeline.Run(c.ctx, c.outputs...)
+	err := c.pipeline.Run(c.ctx, append(c.outputs, frontier.OutputFunc(c.countPattern))...)
 	for _, out := range c.outputs {
 		if f, ok := out.(sparing); ok && f.Spared() {
 			c.say("%s is left as it was", f.Path())
@@ -164,7 +165,7 @@ func (c *crawl) runAndSummarize() error {
 	}
 	stats := c.pipeline.Stats()
 	if !c.quiet {
-		c.print(watch.Summary(stats))
+		c.print(watch.Summary(stats) + c.patterns(stats))
 		for _, line := range c.summaries {
 			c.print(line())
 		}

@@ -39,6 +39,7 @@ func (f *reachFlags) define(cmd *cobra.Command, cfg *pipecrawl.Config) {
 		fs.Var(duration{&cfg.MaxTime, time.Millisecond}, "max-time", "stop after this time, such as 10m")
 		fs.BoolVar(&cfg.Assets, "assets", false, "fetch each page's images, scripts, styles and media, from any host")
 		fs.BoolVar(&cfg.Sitemaps, "sitemaps", false, "find pages in the sites' sitemaps too")
+		fs.BoolVar(&cfg.FollowTraps, "follow-traps", false, "go on with filters and calendars that give nothing new")
 	})
 }
 

@@ -27,6 +27,8 @@ func (c *crawl) hintAtScope() {
 func (c *crawl) hintAtEnd(s pipecrawl.Stats) {
 	switch {
 	case s.End != frontier.EndComplete || s.Pages["200"] != 1 || s.Done == 0 || c.MaxDepth != nil:
+	case s.Skips[stage.SkipNoFollow] > 0:
+		c.say("only one page was read, as it says nofollow; if the site is your own, use --ignore-robots")
 	case len(c.Include) > 0 && s.Skips[stage.SkipExcluded] > 0:
 		c.say("only one page was read; --include must also match the pages that lead to those you want")
 	case s.TotalPages() == 1 && len(s.Skips) == 0 && !c.cmd.Flags().Changed("render"):

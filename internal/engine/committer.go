@@ -75,7 +75,7 @@ func (c *committer) begin(ctx context.Context, saved *frontier.Saved, counts fro
 			return err
 		}
 	}
-	if counts.Unread()+counts.Skips[stage.SkipRobots] > 0 {
+	if counts.Unread()+counts.Skips[stage.SkipRobots] > 0 || c.FollowTraps {
 		if err := c.requeueUnread(ctx); err != nil {
 			return err
 		}

@@ -50,6 +50,7 @@ type Config struct {
 
 	Overflow        bool // requests that are overdue do not count against the fetch step's workers
 	Replay          bool // every attempt is an answer, and tells nothing of a host
+	FollowTraps     bool // queue what earlier runs skipped as such
 	Retries         int
 	MaxPagesPerHost int           // or 0
 	Timeout         time.Duration // of a request

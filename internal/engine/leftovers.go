@@ -16,8 +16,8 @@ func (c *committer) requeueUnread(ctx context.Context) error {
 		if err != nil || e.Skip == "" {
 			return err
 		}
-		// A store of format 1 has no reason of its own for those.
-		if e.Skip == stage.SkipUnavailable || e.Skip == stage.SkipRobots && strings.HasPrefix(e.Detail, "robots.txt is unavailable") {
+		format1 := e.Skip == stage.SkipRobots && strings.HasPrefix(e.Detail, "robots.txt is unavailable")
+		if e.Skip == stage.SkipUnavailable || format1 || e.Skip == stage.SkipTrap && c.FollowTraps {
 			e.Skip, e.Detail = "", ""
 			if err := c.queue(ctx, e); err != nil {
 				return err

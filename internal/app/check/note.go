@@ -112,7 +112,7 @@ func isSVG(url string) bool {
 // isChoice reports whether a link is skipped because the check is not meant to go there.
 func isChoice(skip stage.Reason) bool {
 	switch skip {
-	case stage.SkipScope, stage.SkipScheme, stage.SkipExcluded, stage.SkipPrivate, stage.SkipAction, skipHosted, skipCached:
+	case stage.SkipScope, stage.SkipScheme, stage.SkipExcluded, stage.SkipPrivate, stage.SkipAction, stage.SkipTrap, skipHosted, skipCached:
 		return true
 	}
 	return false

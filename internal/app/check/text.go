@@ -113,6 +113,7 @@ func (r *Result) notes() (notes [][2]string) {
 		{stage.SkipScope, "to other sites (--offline)"},
 		{stage.SkipPrivate, "to private addresses (see --allow-private)"},
 		{stage.SkipAction, "that may change something (see --follow-actions)"},
+		{stage.SkipTrap, "that the site seems to make up (see --follow-traps)"},
 		{stage.SkipExcluded, "excluded"},
 		{stage.SkipScheme, "not http(s)"},
 		{skipHosted, "that only the site's host can answer"},
