@@ -5,8 +5,6 @@ import (
 	"iter"
 	"math/bits"
 	"strconv"
-	"sync"
-	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/zeebo/xxh3"
@@ -15,42 +13,30 @@ import (
 )
 
 const (
-	noveltySlots = 1 << 20 // 4 MiB
+	generation = 1 << 18 // hashes; two take about 10 MB
 
 	// phraseWords is the length of a run of known words that is new text. Shorter
 	// ones come of sorting and filtering what is known, and of clocks and counters.
 	phraseWords = 8
 )
 
-// A novelty tells hashes that it has met from new ones, in fixed memory. What it
-// forgets is new again, which makes a crawl longer and never shorter. It is safe
-// for concurrent use.
-type novelty struct {
-	once  sync.Once
-	slots []atomic.Uint32
-}
+// A novelty tells hashes that it has met from new ones, in bounded memory. What it
+// forgets is new again, which makes a crawl longer and never shorter.
+type novelty struct{ recent, older map[uint64]bool }
 
-func (n *novelty) slot(hash uint64) (*atomic.Uint32, uint32) {
-	n.once.Do(func() { n.slots = make([]atomic.Uint32, noveltySlots) })
-	return &n.slots[hash%noveltySlots], uint32(hash>>32) | 1
-}
+func (n *novelty) has(hash uint64) bool { return n.recent[hash] || n.older[hash] }
 
-func (n *novelty) has(hash uint64) bool {
-	slot, mark := n.slot(hash)
-	other, _ := n.slot(hash ^ 1)
-	return slot.Load() == mark || other.Load() == mark
-}
-
-// add reports whether hash was new. It has two places, or two common words that
-// share one would be new on every page.
+// add reports whether hash was new.
 func (n *novelty) add(hash uint64) bool {
-	if n.has(hash) {
+	if n.recent[hash] {
 		return false
 	}
-	slot, mark := n.slot(hash)
-	other, _ := n.slot(hash ^ 1)
-	other.Store(slot.Swap(mark))
-	return true
+	isNew := !n.older[hash]
+	if len(n.recent)%generation == 0 {
+		n.older, n.recent = n.recent, map[uint64]bool{}
+	}
+	n.recent[hash] = true
+	return isNew
 }
 
 // addContent reports whether p shows something that no page with the same salt

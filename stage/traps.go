@@ -11,35 +11,41 @@ import (
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
-// All but the first count from the last page of a family that yielded.
 const (
 	maxFamilies = 1 << 14
 
-	dryPages  = 20  // pages, after which a family is dry
-	maxValues = 300 // links that bring a new value, such as the next month or page
-	maxMixes  = 100 // links that only combine known values, as filters do
+	// A family is dry after so many pages in a row that yield nothing.
+	dryPages = 20
+
+	// Pages that yield nothing may lead to so many more of a family's URLs.
+	maxValues = 300 // with a new value, such as the next month; a page that yields renews this
+	maxMixes  = 50  // that only combine known values, as filters do
+	mixRefund = 2   // more of the latter for each page that yields
 )
 
 // Traps ends the crawl of a site that makes URLs up: filters, sort orders,
-// calendars, and relative links on a page that is served for every path.
+// calendars, return addresses, and relative links on a page that is served for
+// every path.
 //
 // A family is the URLs that differ only in their query or in a date; see
 // [urlx.Family]. A page of one yields if it has content or a link that is new to
 // the family. When a family has long stopped yielding, links to it are skipped,
-// but only on the pages of families that yield nothing themselves.
+// but never on a page that is in no family.
 //
-// It keeps its evidence in a few MiB of memory, so each run gathers its own.
+// It keeps its evidence in bounded memory, so each run gathers its own.
 type Traps struct {
-	seen novelty
+	// Disowned makes a family, which never yields, of the pages that a site marks
+	// noindex and nofollow, and of the URLs with a query or a date that they link to.
+	// It is for a crawl that follows such links, as a check of a wiki does.
+	Disowned bool
 
 	mu       sync.Mutex
+	seen     novelty
 	families *simplelru.LRU[uint64, *family]
 }
 
-// A family holds what has been spent on it since it last yielded.
-type family struct{ pages, values, mixes int }
-
-func (f *family) dry() bool { return f != nil && f.pages >= dryPages }
+// A family counts its pages since the last that yielded, and what it has used of its limits.
+type family struct{ barren, values, mixes int }
 
 // Step returns the step "traps".
 func (s *Traps) Step() Step { return linkStep("traps", s, 0) }
@@ -49,13 +55,36 @@ func (s *Traps) Process(_ context.Context, p *Page) error {
 	if p.Status == 0 || p.Error != nil && p.Error.Kind == KindUnavailable {
 		return nil
 	}
-	id, sure := familyOf(p.URL)
-	if copyID := s.copyOfAncestor(p); copyID != 0 && !sure {
-		s.judge(p, copyID, false, func(string) uint64 { return copyID })
-	} else if sure || id != 0 && s.find(id) != nil {
-		s.judge(p, id, true, func(url string) uint64 { id, _ := familyOf(url); return id })
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.families == nil {
+		s.families, _ = simplelru.NewLRU[uint64, *family](maxFamilies, nil) // fails only for size 0
+	}
+	own, sure := familyOf(p.URL)
+	switch copies, site := s.copyOfAncestor(p), s.disowning(p); {
+	case site != 0:
+		s.judge(p, site, false, func(url string) uint64 { id, _ := familyOf(url); return min(id, 1) * site })
+	case copies != 0 && !sure:
+		s.judge(p, copies, true, func(string) uint64 { return copies })
+	case sure || s.families.Contains(own):
+		s.judge(p, own, true, func(url string) uint64 { id, _ := familyOf(url); return id })
 	}
 	return nil
+}
+
+// disowning returns a family for the pages that say noindex and nofollow, on a site
+// whose other pages do not, or 0.
+func (s *Traps) disowning(p *Page) uint64 {
+	if !s.Disowned || !p.succeeded() || !p.IsHTML() {
+		return 0
+	}
+	site := xxh3.HashString(urlx.Origin(p.URL))
+	if !p.NoIndex {
+		s.seen.add(site)
+	} else if p.NoFollow && s.seen.has(site) {
+		return site
+	}
+	return 0
 }
 
 func familyOf(url string) (id uint64, sure bool) {
@@ -88,80 +117,71 @@ func (s *Traps) copyOfAncestor(p *Page) uint64 {
 	return 0
 }
 
-// find returns a family of which a page has been read, or nil.
-func (s *Traps) find(id uint64) *family {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.get(id)
+// A lead is a link to a URL of a family.
+type lead struct {
+	*Link
+	family uint64
+	echo   bool // it carries the address of the page
 }
 
-func (s *Traps) get(id uint64) *family {
-	if s.families == nil {
-		s.families, _ = simplelru.NewLRU[uint64, *family](maxFamilies, nil) // fails only for size 0
+// judge deals with a page of the family own.
+func (s *Traps) judge(p *Page, own uint64, mayYield bool, familyOf func(url string) uint64) {
+	f, known := s.families.Get(own)
+	if !known {
+		f = new(family)
+		s.families.Add(own, f)
 	}
-	f, _ := s.families.Get(id)
-	return f
-}
-
-// judge deals with a page of the family own. linksYield says that a new link out of it is a gain.
-func (s *Traps) judge(p *Page, own uint64, linksYield bool, familyOf func(url string) uint64) {
-	targets := make([]uint64, len(p.Links))
-	yields := s.find(own) == nil
+	var leads []lead
+	yields, lists := !known, false
 	for i := range p.Links {
 		l := &p.Links[i]
 		if l.Skip != "" && l.Tag != TagRedirect {
 			continue
 		}
-		if targets[i] = familyOf(l.URL); targets[i] == 0 && linksYield {
+		id := familyOf(l.URL)
+		if id == 0 {
 			yields = s.seen.add(xxh3.HashStringSeed(l.URL, own)) || yields
+			continue
+		}
+		echo := urlx.Echoes(l.URL, p.URL)
+		if other, ok := s.families.Peek(id); id != own && !echo && (!ok || other.barren < dryPages) {
+			lists = s.seen.add(xxh3.HashStringSeed(l.URL, own)) || lists
+		}
+		if !l.Seen() && l.Request == nil && !l.keepsDepth() && l.Tag != TagLoc && urlx.Site(l.URL) == urlx.Site(p.URL) {
+			leads = append(leads, lead{l, id, echo})
 		}
 	}
-	yields = yields || p.succeeded() && s.seen.addContent(p, own)
-
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if yields {
-		s.families.Add(own, new(family))
-	} else if f := s.get(own); f != nil {
-		f.pages++
+	if yields = mayYield && (yields || p.succeeded() && s.seen.addContent(p, own)); yields {
+		*f = family{mixes: max(f.mixes-mixRefund, 0)}
+	} else {
+		f.barren++
 	}
-	// A list of pages that yield is of use, though it keeps no family from going dry:
-	// two that link to each other, as months and days do, would never end.
-	for i, id := range targets {
-		if id != 0 && id != own && !s.get(id).dry() {
-			yields = s.seen.add(xxh3.HashStringSeed(p.Links[i].URL, own)) || yields
-		}
-	}
-	s.follow(p, targets, yields)
+	// To list the pages of a family that yields is of use. It renews nothing, or two
+	// families that link to each other, as months and days do, would never end.
+	s.follow(leads, yields || lists && mayYield)
 }
 
-// follow has the families pay for the page's new links, unless they are free. It
-// skips those that a family could not pay for when the page came.
-func (s *Traps) follow(p *Page, targets []uint64, free bool) {
-	before := map[uint64]family{}
-	for i, id := range targets {
-		l, f := &p.Links[i], s.get(id)
-		if f == nil || l.Seen() || l.Request != nil || l.keepsDepth() || l.Tag == TagLoc || urlx.Site(l.URL) != urlx.Site(p.URL) {
-			continue
-		}
+// follow charges the new leads to their families, and skips those that are over a
+// limit. Those of a useful page are free, unless they only lead back to it.
+func (s *Traps) follow(leads []lead, useful bool) {
+	for _, l := range leads {
 		key := l.Key()
 		link := xxh3.Hash(key[:])
-		if s.seen.has(link) {
+		f, known := s.families.Get(l.family)
+		if !known || s.seen.has(link) {
 			continue
 		}
-		if _, ok := before[id]; !ok {
-			before[id] = *f
-		}
-		was, values := before[id], s.newValues(l.URL, id)
-		spent, used := was.mixes >= maxMixes, &f.mixes
+		values := s.newValues(l)
+		used, spent := &f.mixes, f.mixes >= maxMixes
 		if len(values) > 0 {
-			spent, used = was.values >= maxValues, &f.values
+			used, spent = &f.values, f.values >= maxValues && f.barren >= dryPages
 		}
-		if !free && spent && was.dry() {
+		switch {
+		case useful && !l.echo:
+		case spent:
 			l.Skip, l.Detail = SkipTrap, "pages like it have stopped giving anything new"
 			continue
-		}
-		if !free {
+		default:
 			*used++
 		}
 		for _, hash := range append(values, link) {
@@ -170,25 +190,31 @@ func (s *Traps) follow(p *Page, targets []uint64, free bool) {
 	}
 }
 
-// newValues returns the hashes of the date and the parameters in url that its family
-// has not been asked for. A value is new again beside fewer or more others, so that
-// the pages of a filtered list do not stand for those of the whole.
-func (s *Traps) newValues(url string, family uint64) (hashes []uint64) {
-	for _, value := range urlx.Params(url) {
+// newValues returns hashes for the date and the parameters of a lead that its family
+// has not been asked for. A value is new again beside fewer others, so that the pages
+// of a filtered list do not stand for those of the whole.
+func (s *Traps) newValues(l lead) (hashes []uint64) {
+	if l.echo {
+		return nil
+	}
+	var values []uint64
+	if name, _ := urlx.Family(l.URL); strings.Contains(name, urlx.AnyDate) {
+		values = append(values, xxh3.HashStringSeed(urlx.Path(l.URL), l.family))
+	}
+	for name, value := range urlx.Params(l.URL) {
 		if value != "" {
-			family++
+			values = append(values, xxh3.HashStringSeed(value, xxh3.HashStringSeed(name, l.family)))
 		}
 	}
-	note := func(hash uint64) {
-		if !s.seen.has(hash) {
-			hashes = append(hashes, hash)
+	const mostOthers = 16
+	for _, hash := range values {
+		isNew, others := true, uint64(min(len(values)-1, mostOthers))
+		for n := range others + 1 {
+			isNew = isNew && !s.seen.has(hash+n)
 		}
-	}
-	if name, _ := urlx.Family(url); strings.Contains(name, urlx.AnyDate) {
-		note(xxh3.HashStringSeed(urlx.Path(url), family))
-	}
-	for name, value := range urlx.Params(url) {
-		note(xxh3.HashStringSeed(value, xxh3.HashStringSeed(name, family)))
+		if isNew {
+			hashes = append(hashes, hash+others)
+		}
 	}
 	return hashes
 }

@@ -65,3 +65,20 @@ func Params(u string) iter.Seq2[string, string] {
 		}
 	}
 }
+
+// Echoes reports whether a parameter of u holds one of the page from, name and all,
+// as the return address in a link to a login does.
+func Echoes(u, from string) bool {
+	for _, value := range Params(u) {
+		if !strings.Contains(value, "=") && !strings.Contains(value, "%3D") && !strings.Contains(value, "%3d") {
+			continue
+		}
+		value = Unescape(value)
+		for name, own := range Params(from) {
+			if strings.Contains(value, name+"="+own) {
+				return true
+			}
+		}
+	}
+	return false
+}
