@@ -68,7 +68,7 @@ func New(cfg Config) (*Pipeline, error) {
 		(&stage.Robots{UserAgent: c.UserAgent, Exempt: c.exempt()}).Step(),
 	}
 	if !c.FollowTraps {
-		p.steps = append(p.steps, (&stage.Traps{Disowned: !c.IgnoreRobots && c.IgnoreRobotsFor != nil}).Step())
+		p.steps = append(p.steps, new(stage.Traps).Step())
 	}
 	p.steps = append(p.steps, stage.Emit{}.Step())
 	if err := p.addLogin(); err != nil {

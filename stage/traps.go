@@ -63,7 +63,12 @@ func (s *Traps) Process(_ context.Context, p *Page) error {
 	own, sure := familyOf(p.URL)
 	switch copies, site := s.copyOfAncestor(p), s.disowning(p); {
 	case site != 0:
-		s.judge(p, site, false, func(url string) uint64 { id, _ := familyOf(url); return min(id, 1) * site })
+		s.judge(p, site, false, func(url string) uint64 {
+			if _, sure := urlx.Family(url); sure {
+				return site
+			}
+			return 0
+		})
 	case copies != 0 && !sure:
 		s.judge(p, copies, true, func(string) uint64 { return copies })
 	case sure || s.families.Contains(own):

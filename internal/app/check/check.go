@@ -145,6 +145,14 @@ func (c *Checker) Install(p *pipecrawl.Pipeline) error {
 		if scope, ok := step.Stage.(*stage.Scope); ok {
 			scope.Assets = false // they are links like any other, for --include too
 		}
+		if traps, ok := step.Stage.(*stage.Traps); ok {
+			traps.Disowned = true
+		}
+		if step.Role == stage.Permits {
+			if err := p.Replace(step.Name, despiteNoFollow(step.Stage)); err != nil {
+				return err
+			}
+		}
 		if parse, ok := step.Stage.(stage.Parse); ok {
 			parse.Related = true
 			if err := p.Replace(step.Name, parse); err != nil {

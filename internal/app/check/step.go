@@ -71,7 +71,6 @@ func (s step) steer(p *stage.Page, source bool) {
 	if !source {
 		p.Links = slices.DeleteFunc(p.Links, func(l stage.Link) bool { return l.Tag != stage.TagRedirect })
 	}
-	p.NoFollow = false // it asks not to endorse a link, which may be broken all the same
 	for i := range p.Links {
 		l := &p.Links[i]
 		s.site.markSlip(l)
@@ -79,5 +78,15 @@ func (s step) steer(p *stage.Page, source bool) {
 		if s.opts.Offline && l.Skip == "" && !s.site.contains(l.URL) {
 			l.Skip = stage.SkipScope
 		}
+	}
+}
+
+// despiteNoFollow hides a page's nofollow from robots. That asks not to endorse a
+// link, which may be broken all the same.
+func despiteNoFollow(robots stage.Stage) stage.Func {
+	return func(ctx context.Context, p *stage.Page) error {
+		defer func(said bool) { p.NoFollow = said }(p.NoFollow)
+		p.NoFollow = false
+		return robots.Process(ctx, p)
 	}
 }
