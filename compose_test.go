@@ -103,6 +103,7 @@ func TestEveryStepCanBeReplacedWrappedAndRemoved(t *testing.T) {
 		"scope":     {skipping("/a"), "/ /B http://b.test/out", usual + " http://b.test/out"},
 		"dedup":     {skipping("/B"), "/ /a", usual}, // it is only a cache
 		"robots":    {skipping("/a"), "/ /B /no", usual + " /no"},
+		"traps":     {skipping("/B"), "/ /a", usual},                                               // traps_test.go has sites on which it counts
 		"emit":      {on("/a", func(p *stage.Page) error { p.Drop(); return nil }), "/ /B", usual}, // outputs encode what it has not
 	}
 	pages := func(r result) string { return strings.Join(r.urls(origin), " ") }

@@ -127,10 +127,17 @@ func TestLivingSitesEnd(t *testing.T) {
 		titles, most int
 	}{
 		"filters, and a login with a return address": {facetedShop, 200, 2800},
-		"a calendar": {calendar, 11, 1800},
+		"a calendar": {calendar, 11, 2000},
+		"a calendar with the month and the year apart": {func(u *url.URL) (title, text string, links []string) {
+			n := cmp.Or(12*param(u, "y")+param(u, "m"), 12*2027)
+			if n%7 == 0 && n >= 12*2000 && n < 12*2000+7*100 {
+				title, text = fmt.Sprint(n), sentence(n, 30)
+			}
+			return title, text, []string{fmt.Sprintf("?y=%d&m=%d", (n+1)/12, (n+1)%12), fmt.Sprintf("?y=%d&m=%d", (n-1)/12, (n-1)%12)}
+		}, 100, 1300},
 		"empty pages without end": {func(u *url.URL) (string, string, []string) {
 			return "", fmt.Sprint("Nothing on page ", param(u, "page")), []string{fmt.Sprint("?page=", param(u, "page")+1)}
-		}, 0, 310},
+		}, 0, 1300},
 		"one page for every path": {func(*url.URL) (string, string, []string) {
 			return "Home", "Welcome", []string{"a/", "b/", "c/", "d/", "e/", "f/", "g/", "h/"}
 		}, 1, 100},
@@ -185,7 +192,7 @@ func TestLargeSitesLoseNothing(t *testing.T) {
 
 func TestTrapsAcrossRuns(t *testing.T) {
 	endless := livingSite(func(u *url.URL) (string, string, []string) {
-		return "", "", []string{fmt.Sprint("?page=", min(param(u, "page")+1, 599))}
+		return "", "", []string{fmt.Sprint("?year=2027&day=", min(param(u, "day")+1, 599))}
 	})
 	for kind, setUp := range storeKinds {
 		t.Run(kind, func(t *testing.T) {

@@ -2,6 +2,7 @@ package stage
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync"
 
@@ -18,9 +19,10 @@ const (
 	dryPages = 20
 
 	// Pages that yield nothing may lead to so many more of a family's URLs.
-	maxValues = 300 // with a new value, such as the next month; a page that yields renews this
-	maxMixes  = 50  // that only combine known values, as filters do
-	mixRefund = 2   // more of the latter for each page that yields
+	maxValues = 1280 // with a new value, such as the next page; a page that yields renews this
+	valueCost = 4    // what one counts for if it is a date, or not its page's only new link
+	maxMixes  = 50   // that only combine known values, as filters do
+	mixRefund = 2    // more of the latter for each page that yields
 )
 
 // Traps ends the crawl of a site that makes URLs up: filters, sort orders,
@@ -129,6 +131,8 @@ type lead struct {
 	echo   bool // it carries the address of the page
 }
 
+func (l lead) hash() uint64 { key := l.Key(); return xxh3.Hash(key[:]) }
+
 // judge deals with a page of the family own.
 func (s *Traps) judge(p *Page, own uint64, mayYield bool, familyOf func(url string) uint64) {
 	f, known := s.families.Get(own)
@@ -169,17 +173,19 @@ func (s *Traps) judge(p *Page, own uint64, mayYield bool, familyOf func(url stri
 // follow charges the new leads to their families, and skips those that are over a
 // limit. Those of a useful page are free, unless they only lead back to it.
 func (s *Traps) follow(leads []lead, useful bool) {
+	leads = slices.DeleteFunc(leads, func(l lead) bool { return s.seen.has(l.hash()) })
 	for _, l := range leads {
-		key := l.Key()
-		link := xxh3.Hash(key[:])
 		f, known := s.families.Get(l.family)
-		if !known || s.seen.has(link) {
+		if !known {
 			continue
 		}
 		values := s.newValues(l)
-		used, spent := &f.mixes, f.mixes >= maxMixes
+		used, cost, spent := &f.mixes, 1, f.mixes >= maxMixes
 		if len(values) > 0 {
 			used, spent = &f.values, f.values >= maxValues && f.barren >= dryPages
+			if len(leads) > 1 || urlx.Date(l.URL) != "" {
+				cost = valueCost
+			}
 		}
 		switch {
 		case useful && !l.echo:
@@ -187,9 +193,9 @@ func (s *Traps) follow(leads []lead, useful bool) {
 			l.Skip, l.Detail = SkipTrap, "pages like it have stopped giving anything new"
 			continue
 		default:
-			*used++
+			*used += cost
 		}
-		for _, hash := range append(values, link) {
+		for _, hash := range append(values, l.hash()) {
 			s.seen.add(hash)
 		}
 	}
@@ -203,8 +209,8 @@ func (s *Traps) newValues(l lead) (hashes []uint64) {
 		return nil
 	}
 	var values []uint64
-	if name, _ := urlx.Family(l.URL); strings.Contains(name, urlx.AnyDate) {
-		values = append(values, xxh3.HashStringSeed(urlx.Path(l.URL), l.family))
+	if date := urlx.Date(l.URL); date != "" {
+		values = append(values, xxh3.HashStringSeed(date, l.family))
 	}
 	for name, value := range urlx.Params(l.URL) {
 		if value != "" {

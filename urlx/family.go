@@ -17,6 +17,7 @@ const (
 
 var (
 	date     = regexp.MustCompile(`\b(?:` + year + `[-/.]` + month + `(?:[-/.]` + day + `)?|(?:` + day + `[-.])?(?:` + day + `|` + month + `)[-.]` + year + `|` + year + `[01]\d[0-3]\d)\b`)
+	datePart = regexp.MustCompile(`\d+|\b` + month + `\b`)
 	loneYear = regexp.MustCompile(`\b` + year + `\b`)
 )
 
@@ -42,6 +43,19 @@ func Family(u string) (family string, sure bool) {
 		return "", false
 	}
 	return u[:len(page)+1], true
+}
+
+// Date returns the numbers and month names in the path and query of u, if those
+// may be a date, or else "".
+func Date(u string) string {
+	target := Target(u)
+	if !hasFourDigits(target) {
+		return ""
+	}
+	if parts := datePart.FindAllString(target, -1); len(parts) > 1 && loneYear.MatchString(target) || date.MatchString(target) {
+		return strings.Join(parts, " ")
+	}
+	return ""
 }
 
 func hasFourDigits(s string) bool {

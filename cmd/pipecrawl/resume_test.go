@@ -48,7 +48,7 @@ func (c *keptCrawl) written() []byte {
 
 // records returns the output's lines, sorted and without what depends on when they were made.
 func (c *keptCrawl) records() []string {
-	timed := regexp.MustCompile(`"(elapsed_ms":\d+|etag":"\\"[^"]*""|last_modified":"[^"]*"),`)
+	timed := regexp.MustCompile(`,"(elapsed_ms":\d+|etag":"\\"[^"]*""|last_modified":"[^"]*")`)
 	return slices.Sorted(strings.Lines(timed.ReplaceAllString(string(c.written()), "")))
 }
 
