@@ -75,8 +75,8 @@ func (s *scheduler) admit(ctx context.Context, h *host, now time.Time) *job {
 		return s.skip(s.pop(h), stage.SkipBudget, fmt.Sprintf("the host has had its %d pages", s.MaxPagesPerHost))
 	case h.health.condition == left:
 		j := s.pop(h)
-		j.sign = h.health.inquiry.wall
-		return s.skip(j, stage.SkipUnavailable, j.sign.describe())
+		j.symptom = h.health.healthCheck.wall
+		return s.skip(j, stage.SkipUnavailable, j.symptom.describe())
 	}
 	permit := s.permit(ctx, h, *e, false, now)
 	if permit == nil {
@@ -98,7 +98,7 @@ func (s *scheduler) admit(ctx context.Context, h *host, now time.Time) *job {
 
 // admitProbe is like admit, for the probe of a host that is suspected or down.
 func (s *scheduler) admitProbe(ctx context.Context, h *host, now time.Time) *job {
-	q := h.health.inquiry
+	q := h.health.healthCheck
 	permit := s.permit(ctx, h, *q.probe, true, now)
 	if permit == nil {
 		return nil
@@ -121,7 +121,7 @@ func (s *scheduler) use(permit *permit, j *job, now time.Time) *job {
 	case permit.err != nil:
 		s.newPage(j).Fail(permit.err)
 		s.events++
-		j.sign, j.attempts, j.started, j.ended = robotsSign(permit.err), s.Retries+1, s.events, s.events
+		j.symptom, j.attempts, j.started, j.ended = robotsSymptom(permit.err), s.Retries+1, s.events, s.events
 		return j
 	}
 	s.slow(j.host, permit.delay)

@@ -33,22 +33,22 @@ func occupy(r *request) {
 	pace := &r.host.pace
 	pace.active++
 	r.ticket = pace.limit.start(pace.active)
-	if r.active, r.gates = true, pace.interval() > 0; r.gates {
+	if r.active, r.parksHost = true, pace.interval() > 0; r.parksHost {
 		pace.parked = true
 	}
 }
 
 // sent starts the delay that follows a request.
 func sent(r *request, now time.Time) {
-	if pace := &r.host.pace; r.gates {
-		r.gates, pace.parked = false, false
+	if pace := &r.host.pace; r.parksHost {
+		r.parksHost, pace.parked = false, false
 		pace.notBefore(now.Add(pace.interval()))
 	}
 }
 
 // traced returns the context for a request, which tells when that has gone out.
 func (s *scheduler) traced(ctx context.Context, r *request) context.Context {
-	if !r.gates {
+	if !r.parksHost {
 		return ctx
 	}
 	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) {
@@ -70,8 +70,8 @@ func (s *scheduler) vacate(r *request, now time.Time) {
 	s.wake()
 }
 
-// land ends j's request, unless it has none.
-func (s *scheduler) land(j *job, now time.Time) {
+// endRequest ends j's request, unless it has none.
+func (s *scheduler) endRequest(j *job, now time.Time) {
 	if r := &j.request; r.active {
 		s.events++
 		j.ended = s.events
@@ -118,15 +118,15 @@ func (s *scheduler) attempt(ctx context.Context, p *stage.Page) error {
 	if skip != nil {
 		j.Skip, j.Detail = skip.skip, skip.detail
 	} else if fetches && !s.Replay {
-		j.sign = signOf(p)
+		j.symptom = symptomOf(p)
 		if s.learn(j, now); !j.Request.Repeatable() && mayHaveArrived(p) {
-			j.sign = sign{} // whatever came of it is its answer
+			j.symptom = symptom{} // whatever came of it is its answer
 		}
 	}
 	// Not before now: a request from within the fetch would wait for the page's own place.
 	p.Gate, p.Delay, j.bytes = s, j.host.pace.interval(), p.Downloaded()
 	s.backlog.bytes += j.bytes
-	s.land(j, now)
+	s.endRequest(j, now)
 	if skip != nil && !j.probe && j.epoch == s.lease.current() {
 		s.refund(j.host, now)
 	}
@@ -151,7 +151,7 @@ func (s *scheduler) redirected(ctx context.Context, j *job, p *stage.Page) (*per
 	case err != nil:
 		return nil, err
 	case answer.err != nil:
-		return &permit{skip: stage.SkipUnavailable, detail: robotsSign(answer.err).cause}, nil
+		return &permit{skip: stage.SkipUnavailable, detail: robotsSymptom(answer.err).cause}, nil
 	case answer.skip != "":
 		return answer, nil
 	}
@@ -167,28 +167,28 @@ func (s *scheduler) learn(j *job, now time.Time) {
 	if !j.probe {
 		h.pace.learn(j, now)
 	}
-	if j.sign.grade < closed {
+	if j.symptom.grade < closed {
 		return
 	}
 	if wait, ok := retryAfter(j.page.Header(), now); ok {
 		s.obey(h, now.Add(wait), now)
-	} else if j.sign.limited {
+	} else if j.symptom.limited {
 		s.pause(h, now.Add(backoff(j.attempts)))
 	}
 }
 
 func (s *scheduler) willRetry(j *job) bool {
-	return !j.probe && j.sign.grade >= failed && j.attempts <= s.Retries
+	return !j.probe && j.symptom.grade >= failed && j.attempts <= s.Retries
 }
 
-// examine completes the sign of a page that has been parsed, before other steps change it.
+// examine completes the symptom of a page that has been parsed, before other steps change it.
 func (s *scheduler) examine(p *stage.Page) {
 	s.mu.Lock()
 	j := s.backlog.jobs[p]
 	s.mu.Unlock()
-	if j.sign.grade == served && j.Skip == "" {
-		if j.sign = signOf(p); j.sign.grade == served {
-			j.sign.examine(p, s.Client.LoggedIn())
+	if j.symptom.grade == served && j.Skip == "" {
+		if j.symptom = symptomOf(p); j.symptom.grade == served {
+			j.symptom.examine(p, s.Client.LoggedIn())
 		}
 	}
 }

@@ -4,7 +4,10 @@
 //
 // A job is a queued URL, from its dispatch to its commit. An attempt is one
 // request for it. An attempt is an answer if it tells what is at the URL, which
-// one that meets an outage or a wall does not; only an answer finishes a job.
+// one that meets an outage or a wall does not; only an answer finishes a job. A wall
+// is what a site gives in place of all its pages, such as a login form. A probe
+// tells a wall from a closed section, by asking again for a witness: a page that
+// has answered well.
 package engine
 
 import (

@@ -13,14 +13,14 @@ const (
 
 // A request is one that is in flight.
 type request struct {
-	url     string
-	host    *host
-	started time.Time
-	allowed time.Duration // before it is overdue, or 0 if it never is
-	ticket  int           // from its host's limit
-	active  bool
-	overdue bool
-	gates   bool // its host is parked until it has gone out
+	url       string
+	host      *host
+	started   time.Time
+	allowed   time.Duration // before it is overdue, or 0 if it never is
+	ticket    int           // from its host's limit
+	active    bool
+	overdue   bool
+	parksHost bool // its host is parked until it has gone out
 }
 
 // flights are the requests that count against a crawl's concurrency.

@@ -51,9 +51,9 @@ func (r *rig) job(url, word string) *job {
 	default:
 		_, _ = fmt.Sscan(word, &p.Status) // the rest are statuses
 	}
-	j := &job{Entry: frontier.Entry{URL: url}, page: p, sign: signOf(p), attempts: 1, started: r.events, ended: r.events + 1}
-	if j.sign.grade == served {
-		j.sign.examine(p, r.in.loggedIn)
+	j := &job{Entry: frontier.Entry{URL: url}, page: p, symptom: symptomOf(p), attempts: 1, started: r.events, ended: r.events + 1}
+	if j.symptom.grade == served {
+		j.symptom.examine(p, r.in.loggedIn)
 	}
 	return j
 }
@@ -61,12 +61,12 @@ func (r *rig) job(url, word string) *job {
 func (r *rig) try(words string) {
 	for word := range strings.FieldsSeq(words) {
 		r.observe(r.job(fmt.Sprint("http://a.test/", r.events), word), &r.in)
-		r.look()
+		r.decide()
 	}
 }
 
-// look lets the health review its attempts, and counts what it decides.
-func (r *rig) look() {
+// decide lets the health review its attempts, and counts what it decides.
+func (r *rig) decide() {
 	r.review(&r.in)
 	for _, j := range r.in.decided {
 		if j.fate == void {
@@ -80,11 +80,11 @@ func (r *rig) look() {
 
 // answerProbe waits for the probe that is due, and returns how long that took.
 func (r *rig) answerProbe(word string) time.Duration {
-	q := r.inquiry
+	q := r.healthCheck
 	wait := q.due.Sub(r.in.now)
 	r.in.now = q.due
 	r.probed(r.job(q.probe.URL, word), &r.in)
-	r.look()
+	r.decide()
 	return wait
 }
 
@@ -112,7 +112,7 @@ func TestWhenAHostIsSuspected(t *testing.T) {
 		r.try(c.attempts)
 		equal(t, c.attempts+", with more queued", r.condition == suspected, c.midway)
 		r.in.queued = false
-		r.look()
+		r.decide()
 		equal(t, c.attempts+", at the end", r.condition == suspected, c.atEnd)
 		if r.condition == working {
 			equal(t, c.attempts+": attempts that stand", r.stood, 10+len(strings.Fields(c.attempts)))
@@ -129,7 +129,7 @@ func TestAnswersThatOvertakeOneAnother(t *testing.T) {
 			r.observe(j, &r.in)
 		}
 		r.in.queued = false
-		r.look()
+		r.decide()
 		equal(t, "condition", r.condition, suspected)
 	})
 	t.Run("a page that is served during the probe does not cost the patience", func(t *testing.T) {
@@ -198,7 +198,7 @@ func TestARunThatEndsKeepsNoDoubtfulAnswer(t *testing.T) {
 	r := newRig(10)
 	r.try("404 403")
 	r.end(&r.in)
-	r.look()
+	r.decide()
 	equal(t, "attempts that stand, and void ones", []int{r.stood, r.voided}, []int{11, 1})
 }
 

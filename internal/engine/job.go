@@ -23,19 +23,19 @@ type job struct {
 	request        request
 	started, ended uint64 // in the order of all starts and ends
 	bytes          int64  // that it has fetched
-	sign           sign
+	symptom        symptom
 
-	odd     bool // it is an answer only if the host proves to be working
-	cleared bool // the host has proved so since an earlier attempt failed
-	fate    fate
+	suspicious bool // it is an answer only if the host proves to be working
+	cleared    bool // the host has proved so since an earlier attempt failed
+	fate       fate
 }
 
 // A fate is what becomes of an attempt.
 type fate uint8
 
 const (
-	// The attempt stands, and the job is retried, left unread or finished by what it gave.
-	stands fate = iota
+	// The attempt counts, and the job is retried, left unread or finished by what it gave.
+	accepted fate = iota
 	// The attempt met the host's trouble. The job is queued as if it had never been tried.
 	void
 )

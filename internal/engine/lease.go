@@ -58,7 +58,7 @@ func (s *scheduler) renew(granted *frontier.Lease, now time.Time) {
 	l.until, l.pages = granted.Until, granted.Pages
 	if granted.Lost {
 		l.epoch++
-		s.budget.allowance, l.allowed, l.leaving, s.rulings.finished = 0, 0, nil, nil
+		s.budget.allowance, l.allowed, l.leaving, s.decisions.finished = 0, 0, nil, nil
 		for _, h := range s.hosts.byName {
 			s.forget(h)
 		}
@@ -82,9 +82,9 @@ func (s *scheduler) renew(granted *frontier.Lease, now time.Time) {
 func (s *scheduler) forget(h *host) {
 	s.hosts.touch(h)
 	s.progress.buffered -= len(h.queue)
-	s.rulings.retrying -= len(h.retries)
-	s.rulings.doubts -= s.rulings.doubted[h]
-	delete(s.rulings.doubted, h)
+	s.decisions.retrying -= len(h.retries)
+	s.decisions.held -= s.decisions.holders[h]
+	delete(s.decisions.holders, h)
 	h.queue, h.retries, h.more, h.jobs, h.leaving, h.owned = nil, nil, false, 0, false, false
 	s.progress.announced -= len(h.announced)
 	h.health, h.gate, h.announced = health{}, gate{}, nil

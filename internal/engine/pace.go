@@ -67,7 +67,7 @@ func (p *pace) notBefore(t time.Time) {
 
 // learn adjusts the pace to how an attempt went.
 func (p *pace) learn(j *job, now time.Time) {
-	s, r := &j.sign, &j.request
+	s, r := &j.symptom, &j.request
 	if s.grade == refused {
 		if j.attempts > 1 && p.throttle.refusing() { // it came too soon, which is not the page's fault
 			j.attempts--
@@ -93,7 +93,7 @@ func (p *pace) learn(j *job, now time.Time) {
 func (p *pace) changed(h *health, now time.Time) {
 	if h.condition == working {
 		p.throttle.answered(now, now)
-	} else if wall := &h.inquiry.wall; h.condition == down && wall.grade != failed && !wall.login {
+	} else if wall := &h.healthCheck.wall; h.condition == down && wall.grade != failed && !wall.login {
 		p.refused(now)
 	}
 }

@@ -104,7 +104,7 @@ func (s *scheduler) news() (level int, pauses map[string]time.Time) {
 func (s *scheduler) needs() (redirects, commit bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	idle := s.backlog.uncommitted+len(s.flights.all)+len(s.rulings.doubted)+s.hosts.ready.Len()+s.hosts.asleep.Len() == 0 && !s.unlocked
+	idle := s.backlog.uncommitted+len(s.flights.all)+len(s.decisions.holders)+s.hosts.ready.Len()+s.hosts.asleep.Len() == 0 && !s.unlocked
 	leaving := s.lease != nil && len(s.lease.leaving) > 0
 	return idle && s.end() == "" || leaving, len(s.progress.pauses) > 0 || leaving || s.lease != nil && s.budget.starved
 }

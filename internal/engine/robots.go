@@ -77,19 +77,19 @@ func (s *scheduler) takeExchanges() (kept []*stage.Exchange) {
 	return kept
 }
 
-// robotsSign is the sign of a page whose robots.txt could not be had. If nothing
+// robotsSymptom is the symptom of a page whose robots.txt could not be had. If nothing
 // was asked of the server, that is no word on what may be crawled: it is the
 // error that any page of the origin would get.
-func robotsSign(err *stage.Error) sign {
+func robotsSymptom(err *stage.Error) symptom {
 	if unreachable(err) {
-		s := errorSign(closed, err)
+		s := errorSymptom(closed, err)
 		if s.strain = false; err.Temporary {
 			s.grade = failed
 		}
 		return s
 	}
 	const unavailable = "robots.txt is unavailable"
-	return sign{grade: refused, look: xxh3.HashString(unavailable), cause: unavailable + ": " + err.Message}
+	return symptom{grade: refused, fingerprint: xxh3.HashString(unavailable), cause: unavailable + ": " + err.Message}
 }
 
 // A permit is the word of the steps that permit, on one request.
@@ -111,7 +111,7 @@ func (s *steps) ask(ctx context.Context, e *frontier.Entry, file *stage.Page, si
 	if sitemaps {
 		links = append(links, stage.Link{URL: urlx.Origin(e.URL) + "/sitemap.xml", Tag: stage.TagSitemap, Unlisted: true})
 	}
-	p := s.carrier(e.URL, allowed, links...)
+	p := s.linksOnly(e.URL, allowed, links...)
 	if file != nil {
 		p = file
 		p.Links, p.Delay = links, 0
@@ -132,7 +132,7 @@ func (s *steps) ask(ctx context.Context, e *frontier.Entry, file *stage.Page, si
 	if !sitemaps || answer.needsRobots() || answer.err != nil {
 		return answer, nil
 	}
-	list := s.carrier(urlx.Origin(e.URL)+"/robots.txt", allowed)
+	list := s.linksOnly(urlx.Origin(e.URL)+"/robots.txt", allowed)
 	list.Zone = p.Zone
 	guessed := len(links) == 1 && links[0].URL == urlx.Origin(e.URL)+"/sitemap.xml"
 	if guessed { // it is as near as the seed

@@ -22,14 +22,14 @@ type scheduler struct {
 	loads     sync.WaitGroup
 	asking    singleflight.Group // for robots.txt, by origin
 
-	mu       sync.Mutex
-	hosts    hosts
-	flights  flights
-	backlog  backlog
-	budget   budget
-	progress progress
-	rulings  rulings
-	lease    *lease // with a shared store
+	mu        sync.Mutex
+	hosts     hosts
+	flights   flights
+	backlog   backlog
+	budget    budget
+	progress  progress
+	decisions decisions
+	lease     *lease // with a shared store
 
 	exchanges []*stage.Exchange // for robots.txt, until the outputs get them
 
@@ -43,12 +43,12 @@ func newScheduler(cfg *Config, steps *steps, saved *frontier.Saved, pages int) *
 	concurrency := max(steps.fetch.Workers, 1)
 	s := &scheduler{
 		Config: cfg, steps: steps, resumable: saved.Durable, wakeup: make(chan struct{}, 1),
-		hosts:    newHosts(Pace{cfg.PerHost, cfg.Delay}),
-		flights:  flights{limit: concurrency, overflow: cfg.Overflow, all: map[*request]struct{}{}},
-		backlog:  backlog{window: 2*concurrency + steps.others, workers: steps.others, jobs: map[*stage.Page]*job{}},
-		budget:   budget{limit: cfg.MaxPages, allowance: cfg.MaxPages - pages},
-		progress: newProgress(cfg.MaxDepth),
-		rulings:  rulings{doubted: map[*host]int{}},
+		hosts:     newHosts(Pace{cfg.PerHost, cfg.Delay}),
+		flights:   flights{limit: concurrency, overflow: cfg.Overflow, all: map[*request]struct{}{}},
+		backlog:   backlog{window: 2*concurrency + steps.others, workers: steps.others, jobs: map[*stage.Page]*job{}},
+		budget:    budget{limit: cfg.MaxPages, allowance: cfg.MaxPages - pages},
+		progress:  newProgress(cfg.MaxDepth),
+		decisions: decisions{holders: map[*host]int{}},
 	}
 	s.hosts.own = cfg.Paces
 	if saved.Durable {
@@ -115,7 +115,7 @@ func (s *scheduler) end() frontier.End {
 	var pages int
 	if s.lease != nil {
 		pages = s.lease.pages
-	} else if s.rulings.retrying == 0 && len(s.rulings.doubted) == 0 {
+	} else if s.decisions.retrying == 0 && len(s.decisions.holders) == 0 {
 		pages = s.MaxPages - s.budget.allowance // with the redirects that the committer holds
 	}
 	end := s.End(pages, s.progress.lowest, s.progress.seeding)
@@ -186,7 +186,7 @@ func (s *scheduler) next(ctx context.Context, h *host, now time.Time) *job {
 	case len(h.retries) > 0 && !h.retries[0].due.After(now):
 		j := h.retries[0]
 		h.retries = h.retries[1:]
-		s.rulings.retrying--
+		s.decisions.retrying--
 		return s.start(j, now)
 	case !s.hasFresh(h):
 	case len(h.queue) == 0:
@@ -243,7 +243,7 @@ func (s *scheduler) due(h *host) (time.Time, bool) {
 	case h.pace.busy() || len(h.subrequests) > 0:
 		return due, false
 	case c != working:
-		if due = h.health.inquiry.due; h.health.inquiry.probe == nil {
+		if due = h.health.healthCheck.due; h.health.healthCheck.probe == nil {
 			return due, false
 		}
 	case s.hasFresh(h):
@@ -265,7 +265,7 @@ func (s *scheduler) describe(stats *frontier.Stats) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	asleep := s.hosts.asleep.hosts
-	stats.Retries, stats.Waiting, stats.Limits = s.rulings.retried, len(asleep), map[string]int{}
+	stats.Retries, stats.Waiting, stats.Limits = s.decisions.retried, len(asleep), map[string]int{}
 	for r := range s.flights.all {
 		stats.Requests = append(stats.Requests, frontier.Wait{URL: r.url, Since: r.started, Host: r.host.name})
 		stats.Limits[r.host.name] = r.host.pace.limit.n
@@ -274,10 +274,10 @@ func (s *scheduler) describe(stats *frontier.Stats) {
 	for _, h := range asleep[:min(len(asleep), maxWaits)] {
 		cause := "delay"
 		switch {
-		case h.health.inquiry != nil:
-			cause = h.health.inquiry.wall.describe()
-		case h.health.striker != nil:
-			cause = h.health.striker.sign.describe()
+		case h.health.healthCheck != nil:
+			cause = h.health.healthCheck.wall.describe()
+		case h.health.lastFailure != nil:
+			cause = h.health.lastFailure.symptom.describe()
 		case h.gate.failures > 0:
 			cause = "robots.txt failed"
 		case len(h.retries) > 0:

@@ -76,9 +76,9 @@ func (s *steps) settings(own frontier.Settings) frontier.Settings {
 // sendable takes passwords and anchors off URLs, whatever the steps are. They decide on routes.
 var sendable = urlx.Normalizer{Routes: true}
 
-// carrier returns a page that gets no record, to take links through steps.
+// linksOnly returns a page that gets no record, to take links through steps.
 // They may lead to reach, and to public addresses.
-func (s *steps) carrier(url string, reach urlx.Zone, links ...stage.Link) *stage.Page {
+func (s *steps) linksOnly(url string, reach urlx.Zone, links ...stage.Link) *stage.Page {
 	p := &stage.Page{Record: stage.Record{URL: url, Links: links}, Zone: urlx.Public, Allowed: reach, LiteralKeys: s.literalKeys}
 	p.Drop()
 	return p
@@ -95,7 +95,7 @@ func apply(ctx context.Context, steps []stage.Step, p *stage.Page) error {
 
 // pass gives e the URL, the key and the skip that steps make of a link to it.
 func (s *steps) pass(ctx context.Context, steps []stage.Step, e *frontier.Entry, from string) error {
-	p := s.carrier(from, e.Reach, stage.Link{URL: e.URL, Request: e.Request})
+	p := s.linksOnly(from, e.Reach, stage.Link{URL: e.URL, Request: e.Request})
 	err := apply(ctx, steps, p)
 	if len(p.Links) == 0 {
 		p.Links = []stage.Link{{URL: e.URL, Skip: stage.SkipExcluded, Detail: "a step has removed it"}}

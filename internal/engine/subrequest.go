@@ -30,7 +30,7 @@ func (s *scheduler) Await(ctx context.Context, url string, reach urlx.Zone) (con
 	case answer.err != nil && answer.err.Kind == stage.KindPrivate:
 		return nil, answer.err
 	case answer.err != nil:
-		return nil, &stage.Error{Kind: answer.err.Kind, Message: robotsSign(answer.err).cause, Temporary: answer.err.Temporary}
+		return nil, &stage.Error{Kind: answer.err.Kind, Message: robotsSymptom(answer.err).cause, Temporary: answer.err.Temporary}
 	case answer.skip != "":
 		return nil, errors.New("robots.txt forbids it: " + answer.detail)
 	}
@@ -99,7 +99,7 @@ func (s *scheduler) awaitTurn(ctx context.Context, h *host, own subrequest) (err
 		var due, stuck <-chan time.Time
 		switch wait := time.Until(h.pace.next); {
 		case h.health.condition == left:
-			return &stage.Error{Kind: stage.KindNetwork, Message: h.health.inquiry.wall.describe(), Temporary: true}
+			return &stage.Error{Kind: stage.KindNetwork, Message: h.health.healthCheck.wall.describe(), Temporary: true}
 		case h.subrequests[0] != own:
 		case h.pace.busy():
 			// Requests that outlast their timeout wait for memory, which the subrequest's page may hold.

@@ -67,10 +67,10 @@ func (t *tally) add(j *job) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if j.Skip != "" {
-		t.blame(&j.Entry, j.sign.status, j.sign.err)
+		t.blame(&j.Entry, j.symptom.status, j.symptom.err)
 		known := func(w frontier.Wait) bool { return w.Host == j.host.name }
 		if j.Skip == stage.SkipUnavailable && len(t.Trouble) < maxWaits && !slices.ContainsFunc(t.Trouble, known) {
-			t.Trouble = append(t.Trouble, frontier.Wait{Host: j.host.name, URL: j.URL, Cause: j.Detail, Login: j.sign.login})
+			t.Trouble = append(t.Trouble, frontier.Wait{Host: j.host.name, URL: j.URL, Cause: j.Detail, Login: j.symptom.login})
 		}
 		return t.crawled
 	}

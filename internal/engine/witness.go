@@ -12,11 +12,11 @@ const maxWitnesses = 16
 
 // A witness is a page to ask for again, to tell a host's trouble from its pages'.
 type witness struct {
-	url      string
-	look     uint64 // that it had, if known
-	etag     string
-	answered bool // it has answered well in this crawl
-	referrer bool // it linked to the suspect then
+	url         string
+	fingerprint uint64 // that it had, if known
+	etag        string
+	answered    bool // it has answered well in this crawl
+	referrer    bool // it linked to the suspect then
 }
 
 // witnesses are pages of one host that have answered well in this run: the
@@ -24,7 +24,7 @@ type witness struct {
 type witnesses []witness
 
 func (w *witnesses) add(j *job) {
-	page := witness{url: j.URL, look: j.sign.look, etag: j.page.ETag, answered: true}
+	page := witness{url: j.URL, fingerprint: j.symptom.fingerprint, etag: j.page.ETag, answered: true}
 	if i := w.near(j.URL); i > 0 {
 		(*w)[i] = page
 	} else if len(*w) < maxWitnesses {
@@ -68,16 +68,17 @@ func (w witnesses) choose(suspect *job) []witness {
 	earlier.url = suspect.page.Witness
 
 	order := []witness{near, referrer, first, earlier}
-	if suspect.sign.missing {
+	if suspect.symptom.missing {
 		order = []witness{first, earlier, referrer}
 	}
 	var chosen []witness
 	for _, next := range order {
-		if next.url != "" && next.look != suspect.sign.look && !slices.ContainsFunc(chosen, func(c witness) bool { return c.url == next.url }) {
+		again := slices.ContainsFunc(chosen, func(c witness) bool { return c.url == next.url })
+		if next.url != "" && next.fingerprint != suspect.symptom.fingerprint && !again {
 			chosen = append(chosen, next)
 		}
 	}
-	if !suspect.sign.login {
+	if !suspect.symptom.login {
 		return chosen[:min(len(chosen), 1)]
 	}
 	return chosen

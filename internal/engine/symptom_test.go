@@ -11,7 +11,7 @@ import (
 func TestGrades(t *testing.T) {
 	gradeOf := func(r stage.Record, header http.Header) grade {
 		r.URL = "http://a.test/page"
-		return signOf(&stage.Page{Record: r, Response: &http.Response{Header: header}}).grade
+		return symptomOf(&stage.Page{Record: r, Response: &http.Response{Header: header}}).grade
 	}
 	for want, statuses := range map[grade][]int{
 		served: {200, 204, 304}, ordinary: {400, 404, 410}, closed: {401, 403, 407}, failed: {408, 500, 502, 503, 504}, refused: {429},
@@ -32,17 +32,17 @@ func TestGrades(t *testing.T) {
 }
 
 func TestPagesThatComeOutAlike(t *testing.T) {
-	examined := func(title string, refs ...string) sign {
+	examined := func(title string, refs ...string) symptom {
 		p := &stage.Page{Record: stage.Record{URL: "http://a.test/page", Status: 200, ContentType: "text/html", Title: title}}
 		for _, ref := range refs {
 			p.Links = append(p.Links, stage.Link{URL: ref})
 		}
-		s := signOf(p)
+		s := symptomOf(p)
 		s.examine(p, false)
 		return s
 	}
 	for name, c := range map[string]struct {
-		a, b  sign
+		a, b  symptom
 		alike bool
 	}{
 		"one title and as many links":  {examined("Shop", "/a"), examined("Shop", "/b"), true},
@@ -51,7 +51,7 @@ func TestPagesThatComeOutAlike(t *testing.T) {
 		"dead ends with a request id":  {examined("Check 9f2c41d07a"), examined("Check 51be0c77d3"), true},
 		"pages with an article number": {examined("Part 20240001", "/a"), examined("Part 20240002", "/a"), false},
 	} {
-		equal(t, name, c.a.look == c.b.look, c.alike)
+		equal(t, name, c.a.fingerprint == c.b.fingerprint, c.alike)
 	}
 	equal(t, "links only to itself and elsewhere", examined("Sorry", "#top", "https://status.test/", "mailto:a@b.test").deadEnd, true)
 	equal(t, "an absolute link into the site", examined("Sorry", "https://www.a.test/").deadEnd, false)

@@ -7,16 +7,16 @@ import (
 )
 
 const (
-	// maxDoubts is how many attempts all hosts may hold, before each decides on what it knows.
-	maxDoubts = 1024
+	// maxHeldAttempts is how many attempts all hosts may hold, before each decides on what it knows.
+	maxHeldAttempts = 1024
 	// A host has stalled if no attempt has arrived for this long, beyond its delay and twice its latency.
 	stallTime = time.Second
 )
 
-// rulings are the scheduler's account of what the hosts' health has decided.
-type rulings struct {
-	doubted  map[*host]int // attempts that each holds
-	doubts   int           // in all
+// decisions are the scheduler's account of what the hosts' health has decided.
+type decisions struct {
+	holders  map[*host]int // attempts that each holds
+	held     int           // in all
 	finished []*job        // for the committer to take
 	scratch  situation
 	retrying int // jobs in the hosts' retries
@@ -33,7 +33,7 @@ func (s *scheduler) arrive(p *stage.Page, into []*job) (finished []*job, urgent 
 	delete(s.backlog.jobs, p)
 	s.backlog.bytes -= j.bytes
 	h.flying, h.arrived = h.flying-1, now
-	s.land(j, now) // if a step dropped it before the fetch
+	s.endRequest(j, now) // if a step dropped it before the fetch
 	s.consult(h, now, func(in *situation) {
 		switch {
 		case j.epoch != s.lease.current():
@@ -42,7 +42,7 @@ func (s *scheduler) arrive(p *stage.Page, into []*job) (finished []*job, urgent 
 			h.health.probed(j, in)
 			p.Release()
 		case j.Skip != "" || j.announcing || p.Stops():
-			s.rulings.finished = append(s.rulings.finished, j)
+			s.decisions.finished = append(s.decisions.finished, j)
 		default:
 			h.health.observe(j, in)
 		}
@@ -59,7 +59,7 @@ func (s *scheduler) review(over bool, into []*job) []*job {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now := time.Now()
-	for h := range s.rulings.doubted {
+	for h := range s.decisions.holders {
 		s.consult(h, now, func(in *situation) {
 			if over {
 				h.health.end(in)
@@ -70,20 +70,20 @@ func (s *scheduler) review(over bool, into []*job) []*job {
 }
 
 func (s *scheduler) take(into []*job) []*job {
-	into = append(into, s.rulings.finished...)
-	clear(s.rulings.finished)
-	s.rulings.finished = s.rulings.finished[:0]
+	into = append(into, s.decisions.finished...)
+	clear(s.decisions.finished)
+	s.decisions.finished = s.decisions.finished[:0]
 	return into
 }
 
 // consult tells a host's health of something, and carries out what it decides.
 func (s *scheduler) consult(h *host, now time.Time, tell func(*situation)) {
-	r, before := &s.rulings, h.health.condition
+	r, before := &s.decisions, h.health.condition
 	in := &r.scratch
 	*in = situation{
 		now: now, retries: s.Retries, patience: s.Patience, loggedIn: s.Client.LoggedIn(),
 		visited: h.visited, sole: s.resumable && len(s.hosts.byName) == 1, queued: s.hasFresh(h) || s.unlocked, flying: h.flying > 0,
-		stalled: r.doubts > maxDoubts || now.Sub(h.arrived) > stallTime+h.pace.interval()+2*h.pace.latency,
+		stalled: r.held > maxHeldAttempts || now.Sub(h.arrived) > stallTime+h.pace.interval()+2*h.pace.latency,
 		decided: in.decided[:0],
 	}
 	tell(in)
@@ -94,15 +94,15 @@ func (s *scheduler) consult(h *host, now time.Time, tell func(*situation)) {
 		s.settle(j, now)
 	}
 	clear(in.decided)
-	if r.doubts += len(h.health.doubts) - r.doubted[h]; len(h.health.doubts) > 0 {
-		r.doubted[h] = len(h.health.doubts)
+	if r.held += len(h.health.held) - r.holders[h]; len(h.health.held) > 0 {
+		r.holders[h] = len(h.health.held)
 	} else {
-		delete(r.doubted, h)
+		delete(r.holders, h)
 	}
 	if h.health.condition != before {
 		s.changed(h, before, now)
 	}
-	if h.health.inquiry != nil || len(h.retries) > 0 || h.health.condition != before {
+	if h.health.healthCheck != nil || len(h.retries) > 0 || h.health.condition != before {
 		s.place(h, now)
 		s.wake()
 	}
@@ -116,11 +116,11 @@ func (s *scheduler) changed(h *host, before condition, now time.Time) {
 		for _, j := range h.retries {
 			s.unpop(j, now)
 		}
-		s.rulings.retrying -= len(h.retries)
+		s.decisions.retrying -= len(h.retries)
 		if h.retries = nil; c == down {
-			s.Logger.Warn("waiting for a host", "host", h.name, "cause", h.health.inquiry.wall.describe(), "patience", s.Patience)
+			s.Logger.Warn("waiting for a host", "host", h.name, "cause", h.health.healthCheck.wall.describe(), "patience", s.Patience)
 		} else if h.health.answers > 0 {
-			s.Logger.Warn("leaving a host", "host", h.name, "cause", h.health.inquiry.wall.describe())
+			s.Logger.Warn("leaving a host", "host", h.name, "cause", h.health.healthCheck.wall.describe())
 		}
 	case c == working && before == down:
 		h.gate.forgetFailures()
@@ -144,22 +144,22 @@ func (s *scheduler) settle(j *job, now time.Time) {
 		}
 		p.Release()
 		s.requeue(j, now.Add(wait))
-		s.rulings.retried++
-	case asked || j.sign.grade == refused:
-		if j.Skip, j.Detail = stage.SkipUnavailable, j.sign.cause; asked {
+		s.decisions.retried++
+	case asked || j.symptom.grade == refused:
+		if j.Skip, j.Detail = stage.SkipUnavailable, j.symptom.cause; asked {
 			j.Detail = p.Error.Message
 		}
 		discard(p)
 		s.refund(j.host, now)
 		fallthrough
 	default:
-		s.rulings.finished = append(s.rulings.finished, j)
+		s.decisions.finished = append(s.decisions.finished, j)
 	}
 }
 
 func (s *scheduler) requeue(j *job, due time.Time) {
 	j.host.retry(j, due)
-	s.rulings.retrying++
+	s.decisions.retrying++
 }
 
 // revisit makes one more request for a page that its redirects have led back to.

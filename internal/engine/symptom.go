@@ -29,48 +29,49 @@ const (
 	refused               // a rate limit or a challenge, which is retried and is never an answer
 )
 
-// A sign is what one attempt shows of its host.
-type sign struct {
-	grade grade
-	look  uint64 // equal for attempts that came out alike, or 0 for one that is like no other
-	cause string // of anything but served; there it is the title
+// A symptom is what one attempt shows of its host.
+type symptom struct {
+	grade       grade
+	fingerprint uint64 // equal for attempts that came out alike, or 0 for one that is like no other
+	cause       string // of anything but served; there it is the title
 
 	status int          // of a failure,
 	err    *stage.Error // or its error
 
-	strain  bool // the host may be overloaded
-	timeout bool
-	limited bool // by a 429
-	missing bool
-	common  bool // healthy sites have several like it, as they have 404s and moves
-	login   bool // it asks to log in
-	html    bool
-	deadEnd bool // it says something, and has no link into its site
-	bare    bool // it is no dead end and has no title, so that its look says little
+	strain   bool // the host may be overloaded
+	timeout  bool
+	limited  bool // by a 429
+	missing  bool
+	common   bool // healthy sites have several like it, as they have 404s and moves
+	login    bool // it asks to log in
+	html     bool
+	deadEnd  bool // it says something, and has no link into its site
+	untitled bool // it is no dead end and has no title, so that its fingerprint says little
 }
 
-// signOf judges a response by its head, or the lack of one.
-func signOf(p *stage.Page) sign {
+// symptomOf judges a response by its head, or the lack of one.
+func symptomOf(p *stage.Page) symptom {
 	err := p.Error
 	switch {
 	case p.Zone == urlx.Folder || err != nil && err.Kind == stage.KindFile || p.ReturnsTo() != "":
-		return sign{}
+		return symptom{}
 	case err != nil && err.Kind == stage.KindUnavailable:
-		return sign{grade: refused, look: xxh3.HashString(string(err.Kind)), cause: err.Message}
+		return symptom{grade: refused, fingerprint: xxh3.HashString(string(err.Kind)), cause: err.Message}
 	case err != nil && err.Temporary:
-		return errorSign(failed, err)
+		return errorSymptom(failed, err)
 	case p.Status == 0 && (err == nil || err.Kind == stage.KindStage || err.Kind == stage.KindTooLarge):
-		return sign{}
+		return symptom{}
 	case p.Status == 0:
-		return errorSign(closed, err)
+		return errorSymptom(closed, err)
 	case p.Status != http.StatusOK && (p.Header().Get("Cf-Mitigated") != "" || p.Header().Get("X-Amzn-Waf-Action") != ""):
-		return challengeSign()
+		return challengeSymptom()
 	case p.Status/100 == 2 || p.Status == http.StatusNotModified:
-		return sign{grade: served, html: p.IsHTML() || p.Status == http.StatusNotModified}
+		return symptom{grade: served, html: p.IsHTML() || p.Status == http.StatusNotModified}
 	case p.Location != "":
-		return redirectSign(p)
+		return redirectSymptom(p)
 	}
-	s := sign{grade: ordinary, look: uint64(p.Status), status: p.Status, common: true, cause: strings.TrimSpace(fmt.Sprintf("status %d %s", p.Status, http.StatusText(p.Status)))}
+	cause := strings.TrimSpace(fmt.Sprintf("status %d %s", p.Status, http.StatusText(p.Status)))
+	s := symptom{grade: ordinary, fingerprint: uint64(p.Status), status: p.Status, common: true, cause: cause}
 	switch p.Status {
 	case http.StatusNotFound, http.StatusGone:
 		s.missing = true
@@ -88,24 +89,24 @@ func signOf(p *stage.Page) sign {
 	return s
 }
 
-func errorSign(g grade, err *stage.Error) sign {
-	return sign{
-		grade: g, look: xxh3.HashString(string(err.Kind)), cause: fmt.Sprintf("%s error: %s", err.Kind, err.Message),
+func errorSymptom(g grade, err *stage.Error) symptom {
+	return symptom{
+		grade: g, fingerprint: xxh3.HashString(string(err.Kind)), cause: fmt.Sprintf("%s error: %s", err.Kind, err.Message),
 		err: err, strain: err.Temporary, timeout: err.Kind == stage.KindTimeout,
 	}
 }
 
-func challengeSign() sign {
+func challengeSymptom() symptom {
 	const cause = "a challenge that keeps bots out"
-	return sign{grade: refused, look: xxh3.HashString(cause), cause: cause}
+	return symptom{grade: refused, fingerprint: xxh3.HashString(cause), cause: cause}
 }
 
-// redirectSign leaves the query out of the look, as that often holds the way back.
-func redirectSign(p *stage.Page) sign {
+// redirectSymptom leaves the query out of the fingerprint, as that often holds the way back.
+func redirectSymptom(p *stage.Page) symptom {
 	target := urlx.Origin(p.Location) + urlx.Path(p.Location)
-	s := sign{grade: ordinary, look: xxh3.HashStringSeed(target, uint64(p.Status)), common: permanent(p.Status), cause: "a redirect to " + target}
+	s := symptom{grade: ordinary, fingerprint: xxh3.HashStringSeed(target, uint64(p.Status)), common: permanent(p.Status), cause: "a redirect to " + target}
 	if urlx.IsLogin(p.Location) && !urlx.IsLogin(p.URL) {
-		s.grade, s.login, s.look = closed, true, xxh3.HashString("login")
+		s.grade, s.login, s.fingerprint = closed, true, xxh3.HashString("login")
 	}
 	return s
 }
@@ -122,25 +123,25 @@ var (
 	challengeTitles = []string{"Just a moment...", "Making sure you're not a bot!", "DDoS-Guard", "Vercel Security Checkpoint"}
 )
 
-// examine adds to the sign of a served page what its title and links show. Two
+// examine adds to the symptom of a served page what its title and links show. Two
 // pages look alike if they have one title and as many links.
-func (s *sign) examine(p *stage.Page, loggedIn bool) {
+func (s *symptom) examine(p *stage.Page, loggedIn bool) {
 	if !p.IsHTML() || p.Status == http.StatusNotModified || p.Downloaded() > maxWall {
 		return
 	}
 	site := urlx.Site(p.URL)
 	deadEnd := !slices.ContainsFunc(p.Links, func(l stage.Link) bool { return leadsInto(site, l.URL) })
 	if slices.Contains(challengeTitles, p.Title) || deadEnd && bytes.Contains(p.Body(), []byte("Checking your browser")) {
-		*s = challengeSign()
+		*s = challengeSymptom()
 		return
 	}
 	title := p.Title
 	if deadEnd && strings.ContainsAny(title, "0123456789") {
 		title = reference.ReplaceAllString(title, "")
 	}
-	s.look, s.cause = xxh3.HashStringSeed(title, uint64(len(p.Links)))|1, p.Title
+	s.fingerprint, s.cause = xxh3.HashStringSeed(title, uint64(len(p.Links)))|1, p.Title
 	s.deadEnd = deadEnd && (p.Title != "" || someText.Match(p.Body()))
-	s.bare = !s.deadEnd && p.Title == ""
+	s.untitled = !s.deadEnd && p.Title == ""
 	s.login = loggedIn && bytes.Contains(p.Body(), []byte("password")) && passwordField.Match(p.Body())
 }
 
@@ -152,8 +153,8 @@ func leadsInto(site, ref string) bool {
 	return ref != "" && ref[0] != '#'
 }
 
-// describe says what a host does whose pages all give this sign.
-func (s *sign) describe() string {
+// describe says what a host does whose pages all give this symptom.
+func (s *symptom) describe() string {
 	switch {
 	case s.grade != served:
 		return s.cause

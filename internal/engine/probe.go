@@ -16,10 +16,10 @@ const (
 	maxProbeDelay = 15 * time.Second
 )
 
-// An inquiry finds out whether what a suspect met is the trouble of its whole
+// A healthCheck finds out whether what a suspect met is the trouble of its whole
 // host, and then when that is over. A probe asks for a witness again.
-type inquiry struct {
-	wall      sign // what the suspect met
+type healthCheck struct {
+	wall      symptom // what the suspect met
 	suspect   frontier.Entry
 	witnesses []witness // the first is being asked
 
@@ -28,24 +28,26 @@ type inquiry struct {
 	delay time.Duration // since the probe before
 }
 
-// inquire suspects the host, unless there is nothing to ask it.
-func (h *health) inquire(suspect *job, in *situation) {
-	wall := suspect.sign
-	h.release(in, func(d *job) bool { return d.sign.grade == served && !d.odd && d.sign.look != wall.look })
-	h.inquiry = &inquiry{wall: wall, suspect: suspect.Entry, witnesses: h.witnesses.choose(suspect)}
-	q := h.inquiry
+// startCheck suspects the host, unless there is nothing to ask it.
+func (h *health) startCheck(suspect *job, in *situation) {
+	wall := suspect.symptom
+	h.release(in, func(d *job) bool {
+		return d.symptom.grade == served && !d.suspicious && d.symptom.fingerprint != wall.fingerprint
+	})
+	h.healthCheck = &healthCheck{wall: wall, suspect: suspect.Entry, witnesses: h.witnesses.choose(suspect)}
+	q := h.healthCheck
 	switch home := urlx.Origin(suspect.URL) + "/"; {
 	case len(q.witnesses) > 0 || h.answers > 0:
 	case in.loggedIn && wall.login && suspect.page.Location != "":
 		q.witnesses = []witness{{url: suspect.URL}} // its redirects may renew the login
 	case wall.grade >= closed && in.visited, (wall.strain || wall.grade == refused) && in.queued:
 		q.witnesses = []witness{{url: home}}
-	case wall.grade >= failed && in.sole && slices.ContainsFunc(h.doubts, func(d *job) bool { return d.attempts > in.retries }):
+	case wall.grade >= failed && in.sole && slices.ContainsFunc(h.held, func(d *job) bool { return d.attempts > in.retries }):
 		h.leave(in) // a later run may find it up
 		return
 	}
 	if len(q.witnesses) == 0 {
-		h.acquit(in, func(*job) bool { return true })
+		h.blamePages(in, func(*job) bool { return true })
 		return
 	}
 	h.condition = suspected
@@ -53,15 +55,15 @@ func (h *health) inquire(suspect *job, in *situation) {
 	q.ask(in.now)
 }
 
-func (q *inquiry) ask(due time.Time) {
+func (q *healthCheck) ask(due time.Time) {
 	url := q.witnesses[0].url
 	q.probe, q.due = &frontier.Entry{Key: urlx.KeyOf(url), URL: url, Depth: max(q.suspect.Depth-1, 0), Reach: q.suspect.Reach}, due
 }
 
-// acquit ends an inquiry which has shown that the pages were to blame.
-func (h *health) acquit(in *situation, match func(*job) bool) {
-	if wall := h.inquiry.wall; wall.grade == served && !wall.login && len(h.inquiry.witnesses) > 0 {
-		h.usual = wall.look
+// blamePages ends a check which has shown that the pages were to blame.
+func (h *health) blamePages(in *situation, match func(*job) bool) {
+	if wall := h.healthCheck.wall; wall.grade == served && !wall.login && len(h.healthCheck.witnesses) > 0 {
+		h.usual = wall.fingerprint
 	}
 	h.release(in, match)
 	h.doublings = min(h.doublings+1, maxDoublings)
@@ -69,7 +71,7 @@ func (h *health) acquit(in *situation, match func(*job) bool) {
 }
 
 func (h *health) resume() {
-	h.condition, h.inquiry, h.strikes, h.striker, h.alike = working, nil, 0, nil, 0
+	h.condition, h.healthCheck, h.failures, h.lastFailure, h.alike = working, nil, 0, nil, 0
 }
 
 // probed takes the result of a probe.
@@ -77,10 +79,10 @@ func (h *health) probed(j *job, in *situation) {
 	if h.condition != suspected && h.condition != down {
 		return
 	}
-	q := h.inquiry
+	q := h.healthCheck
 	redirected := len(j.Chain.Via) > 0
-	shut := q.shuts(j) || redirected && j.URL != q.witnesses[0].url
-	q.wall.login = q.wall.login || redirected && j.sign.login
+	shut := q.metWall(j) || redirected && j.URL != q.witnesses[0].url
+	q.wall.login = q.wall.login || redirected && j.symptom.login
 	switch {
 	case shut:
 		h.condition = down
@@ -94,21 +96,21 @@ func (h *health) probed(j *job, in *situation) {
 		q.witnesses = q.witnesses[1:]
 		q.ask(in.now)
 	default:
-		if slices.ContainsFunc(h.doubts, func(d *job) bool { return d.attempts > in.retries || d.sign.grade < failed }) {
+		if slices.ContainsFunc(h.held, func(d *job) bool { return d.attempts > in.retries || d.symptom.grade < failed }) {
 			h.troubleSince = time.Time{} // the crawl is getting on
 		}
-		h.acquit(in, func(d *job) bool { return d.ended < j.started })
+		h.blamePages(in, func(d *job) bool { return d.ended < j.started })
 	}
 }
 
-// shuts reports whether a probe has met the wall too, or another. A referrer that
-// looks like the suspect, and still links to it, is only built like it.
-func (q *inquiry) shuts(j *job) bool {
-	s, w := &j.sign, q.witnesses[0]
+// metWall reports whether a probe has met the wall too, or another. A referrer that
+// has the suspect's fingerprint and still links to it has not: they share a template.
+func (q *healthCheck) metWall(j *job) bool {
+	s, w := &j.symptom, q.witnesses[0]
 	switch {
 	case j.Skip != "":
 		return false
-	case j.page.ReturnsTo() != "", s.grade >= failed, s.look == q.wall.look && s.grade != served:
+	case j.page.ReturnsTo() != "", s.grade >= failed, s.fingerprint == q.wall.fingerprint && s.grade != served:
 		return true
 	case s.grade == closed:
 		return w.answered
@@ -117,7 +119,7 @@ func (q *inquiry) shuts(j *job) bool {
 	case s.login && q.wall.login:
 		return true
 	}
-	return s.look != 0 && s.look == q.wall.look &&
+	return s.fingerprint != 0 && s.fingerprint == q.wall.fingerprint &&
 		(!w.referrer || !slices.ContainsFunc(j.page.Links, func(l stage.Link) bool { return l.Key() == q.suspect.Key }))
 }
 
@@ -141,8 +143,8 @@ func onward(j *job) *frontier.Entry {
 // wait plans the next probe of a host that is down, or leaves it. Waiting does not
 // renew a login, and is not worth it for a host that has never been up.
 func (h *health) wait(in *situation) {
-	h.trouble(in.now) // a page that was served during the inquiry has stopped the clock
-	q, deadline := h.inquiry, h.troubleSince.Add(in.patience)
+	h.trouble(in.now) // a page that was served during the check has stopped the clock
+	q, deadline := h.healthCheck, h.troubleSince.Add(in.patience)
 	if !in.now.Before(deadline) || q.wall.login && in.loggedIn || h.answers == 0 && !q.witnesses[0].answered {
 		h.leave(in)
 		return
@@ -155,13 +157,13 @@ func (h *health) wait(in *situation) {
 func (h *health) paused(until time.Time, in *situation) {
 	h.trouble(in.now)
 	if h.condition != left && until.After(h.troubleSince.Add(in.patience)) {
-		h.inquiry = &inquiry{wall: sign{grade: refused, cause: fmt.Sprintf("it asks for no request for %v", until.Sub(in.now).Round(time.Second))}}
-		h.release(in, func(d *job) bool { return d.sign.grade == served && !d.odd })
+		h.healthCheck = &healthCheck{wall: symptom{grade: refused, cause: fmt.Sprintf("it asks for no request for %v", until.Sub(in.now).Round(time.Second))}}
+		h.release(in, func(d *job) bool { return d.symptom.grade == served && !d.suspicious })
 		h.leave(in)
 	}
 }
 
 func (h *health) leave(in *situation) {
-	h.condition, h.striker = left, nil
+	h.condition, h.lastFailure = left, nil
 	h.voidAll(in)
 }
