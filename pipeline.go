@@ -16,6 +16,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime"
 	"sync"
 	"time"
 
@@ -89,8 +90,12 @@ func (p *Pipeline) flow(ctx context.Context, e *engine.Engine) error {
 	}
 
 	pages := e.Schedule(stepCtx, g)
-	for i, step := range e.Steps() {
-		pages = p.metered(step, p.steps[i].Workers, pages).Start(stepCtx, g, pages)
+	for steps, i := e.Steps(), 0; i < len(steps); {
+		shared := []stage.Step{p.metered(steps[i], p.steps[i].Workers, pages)}
+		for i++; i < len(steps) && shareWorkers(p.steps[i-1], p.steps[i]); i++ {
+			shared = append(shared, p.metered(steps[i], p.steps[i].Workers, nil))
+		}
+		pages = shared[0].Start(stepCtx, g, pages, shared[1:]...)
 	}
 	if err := e.Commit(ctx, pages); err != nil {
 		return err
@@ -99,6 +104,19 @@ func (p *Pipeline) flow(ctx context.Context, e *engine.Engine) error {
 		return err
 	}
 	return nil
+}
+
+// shareWorkers reports whether two steps in a row do as well on the same goroutines.
+// They do if their stages only compute, and each has a worker for every core.
+func shareWorkers(a, b stage.Step) bool {
+	computes := func(s stage.Step) bool {
+		switch s.Stage.(type) {
+		case stage.Parse, stage.Resolve, stage.Normalize, *stage.Scope, *stage.Dedup, *stage.Robots, stage.Emit:
+			return s.Workers >= runtime.GOMAXPROCS(0)
+		}
+		return false
+	}
+	return a.Workers == b.Workers && computes(a) && computes(b)
 }
 
 // overtime is how long after MaxTime the requests in flight are given up.

@@ -48,9 +48,13 @@ func (s Normalize) Process(_ context.Context, p *Page) error {
 }
 
 func (p *Page) sessionParam() string {
-	// Such an id is on most links, and looking at the first few spares most pages the search.
+	// Such an id is on most links into the site, and looking at the first few spares most pages the search.
 	const sample = 64
-	if !slices.ContainsFunc(p.Links[:min(len(p.Links), sample)], func(l Link) bool { return strings.IndexByte(l.URL, '=') >= 0 }) {
+	site := urlx.Site(p.URL)
+	mayCarry := func(l Link) bool {
+		return strings.IndexByte(l.URL, '=') >= 0 && urlx.IsHTTP(l.URL) && urlx.Site(l.URL) == site
+	}
+	if !slices.ContainsFunc(p.Links[:min(len(p.Links), sample)], mayCarry) {
 		return ""
 	}
 	urls := make([]string, 0, len(p.Links))

@@ -72,15 +72,17 @@ const (
 // only if there is one worker. The channel has the capacity of in, and is closed
 // when the workers have ended. Whoever sends on in must close it, also when ctx
 // is done; a [Fatal] error from the stage is returned to g.
-func (s Step) Start(ctx context.Context, g *errgroup.Group, in <-chan *Page) <-chan *Page {
-	w := &workers{step: s, group: g, in: in, out: make(chan *Page, cap(in))}
+//
+// The same workers take each page on through any further steps, with no channel between.
+func (s Step) Start(ctx context.Context, g *errgroup.Group, in <-chan *Page, then ...Step) <-chan *Page {
+	w := &workers{steps: append([]Step{s}, then...), group: g, in: in, out: make(chan *Page, cap(in))}
 	w.add(ctx)
 	return w.out
 }
 
 // The workers of a step start as they are needed.
 type workers struct {
-	step  Step
+	steps []Step
 	group *errgroup.Group
 	in    <-chan *Page
 	out   chan *Page
@@ -89,7 +91,7 @@ type workers struct {
 }
 
 func (w *workers) add(ctx context.Context) {
-	if w.started.Add(1) > int64(max(w.step.Workers, 1)) {
+	if w.started.Add(1) > int64(max(w.steps[0].Workers, 1)) {
 		return
 	}
 	w.running.Add(1)
@@ -112,8 +114,10 @@ func (w *workers) work(ctx context.Context) error {
 		if w.idle.Add(-1) == 0 {
 			w.add(ctx)
 		}
-		if err := w.step.Apply(ctx, p); err != nil {
-			return err
+		for i := range w.steps {
+			if err := w.steps[i].Apply(ctx, p); err != nil {
+				return err
+			}
 		}
 		select {
 		case w.out <- p: // there is nearly always room, and then this is much cheaper
