@@ -19,7 +19,7 @@ import (
 
 const (
 	defaultWait = 10 * time.Second
-	tabs        = 4
+	tabs        = 8 // a page spends most of its time being still, so fewer leave the cores idle
 )
 
 // TagNavigation is the tag of a link to where a script sent the page, or tried
