@@ -6,8 +6,9 @@
 //	go run ./internal/bench [-runs N] [SECTION...]
 //
 // It needs Debian, for the sites, and the packages nginx-light, openssl, wget2,
-// curl and time, and Node.js for the section markdown. Rows that need lychee, Chromium or PostgreSQL are left out
-// where those are missing. All its traffic stays on loopback.
+// curl and time, and Node.js for the section markdown. Rows that need lychee,
+// Chromium, npm or PostgreSQL are left out where those are missing.
+// All its traffic stays on loopback.
 package main
 
 import (
@@ -27,18 +28,26 @@ type section struct {
 	run         func(*bench)
 }
 
+// onRequest is the section that runs only if it is named, as it takes long and writes gigabytes.
+const onRequest = "queue"
+
 var sections = []section{
+	{"defaults", "With default settings", defaultPace},
 	{"crawl", "Crawling over HTTP", crawlHTTP},
 	{"https", "Crawling over HTTPS, with HTTP/2 and gzip", crawlHTTPS},
 	{"other", "Other sites", crawlOthers},
+	{"other-https", "Other sites, over HTTPS", crawlOthersHTTPS},
+	{"tiny", "Tiny pages", tinyPages},
 	{"check", "Checking links", checkLinks},
 	{"start", "Start to exit", startToExit},
 	{"features", "What each feature costs", features},
 	{"markdown", "Markdown", markdown},
+	{"render", "Rendering", rendering},
 	{"scaling", "Ten times the input", scaling},
 	{"awkward", "Awkward pages", awkward},
 	{"hosts", "Many hosts and bad servers", manyHosts},
 	{"memory", "Memory for a long queue", queueMemory},
+	{onRequest, "A very long queue", longestQueue},
 	{"cluster", "Several workers", cluster},
 }
 
@@ -97,7 +106,7 @@ func (b *bench) runAll(chosen []string) (err error) {
 	}()
 	b.setUp()
 	for _, s := range sections {
-		if len(chosen) == 0 || slices.Contains(chosen, s.name) {
+		if len(chosen) == 0 && s.name != onRequest || slices.Contains(chosen, s.name) {
 			fmt.Printf("### %s\n", s.title)
 			s.run(b)
 			fmt.Println()

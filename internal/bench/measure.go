@@ -69,7 +69,7 @@ func (b *bench) once(j job) sample {
 
 const (
 	slowRun    = 4 * time.Second // a job that takes longer is not run in every round
-	longestRun = 4 * time.Minute // one that takes longer has hung
+	longestRun = time.Hour       // one that takes longer has hung
 )
 
 // inTurn runs the jobs one after another, round after round, so that a drift in

@@ -137,17 +137,29 @@ func manyHosts(b *bench) {
 }
 
 func queueMemory(b *bench) {
-	heading(1, "Store", "Hosts", "Queued URLs", "Peak MB", "Bytes a URL", "µs a URL")
+	queueHeading()
 	for _, store := range []string{"memory", "`--state`"} {
 		for _, hosts := range []int{1, 100_000} {
-			for _, urls := range []int{1_000_000, 10_000_000} {
-				j := b.crawler("", "--scope", "any", "-n", strconv.Itoa(urls/1000), fmt.Sprintf("%s/fan/%d/start", b.host(0), hosts))
-				if store != "memory" {
-					j.argv = append(j.argv, "--state", b.file("state"))
-				}
-				s := b.once(says(fresh(j, b.file("state")), comma(urls-urls/1000+1)+" URLs left"))
-				row(store, comma(hosts), comma(urls), whole(s.megabytes), whole(s.megabytes*1e6/float64(urls)), fmt.Sprintf("%.1f", s.wall*1e6/float64(urls)))
-			}
+			b.queue(store, hosts, 1_000_000)
+			b.queue(store, hosts, 10_000_000)
 		}
 	}
+}
+
+func longestQueue(b *bench) {
+	queueHeading()
+	b.queue("`--state`", 1, 100_000_000)
+}
+
+func queueHeading() {
+	heading(1, "Store", "Hosts", "Queued URLs", "Peak MB", "Bytes a URL", "µs a URL")
+}
+
+func (b *bench) queue(store string, hosts, urls int) {
+	j := b.crawler("", "--scope", "any", "-n", strconv.Itoa(urls/1000), fmt.Sprintf("%s/fan/%d/start", b.host(0), hosts))
+	if store != "memory" {
+		j.argv = append(j.argv, "--state", b.file("state"))
+	}
+	s := b.once(says(fresh(j, b.file("state")), comma(urls-urls/1000+1)+" URLs left"))
+	row(store, comma(hosts), comma(urls), whole(s.megabytes), whole(s.megabytes*1e6/float64(urls)), fmt.Sprintf("%.1f", s.wall*1e6/float64(urls)))
 }

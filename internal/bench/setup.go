@@ -26,9 +26,9 @@ type bench struct {
 	corpus   string
 	cleanUps []func()
 
-	pipecrawl, probe, colly string
-	made                    string // host and port of the server of made-up sites
-	sites                   map[string]*site
+	pipecrawl, probe string
+	made             string // host and port of the server of made-up sites
+	sites            map[string]*site
 }
 
 // A site is a Debian package's HTML, served by nginx.
@@ -45,6 +45,8 @@ var catalogue = []site{
 	{name: "JDK", pkg: "openjdk-17-doc", folder: "usr/share/doc/openjdk-17-jre-headless/api"},
 	{name: "Apache", pkg: "apache2-doc", folder: "usr/share/doc/apache2-doc/manual"},
 	{name: "Linux", pkg: "linux-doc-6.1", folder: "usr/share/doc/linux-doc-6.1/html", unlinked: "/search.html"},
+	{name: "Django", pkg: "python-django-doc", folder: "usr/share/doc/python-django-doc/html", unlinked: "/search.html"},
+	{name: "SQLite", pkg: "sqlite3-doc", folder: "usr/share/doc/sqlite3"},
 }
 
 func (b *bench) setUp() {
@@ -52,9 +54,8 @@ func (b *bench) setUp() {
 	check(os.MkdirAll(b.dir, 0o755))
 	b.scratch = must(os.MkdirTemp(b.dir, "run-"))
 	b.cleanUps, b.sites = append(b.cleanUps, func() { _ = os.RemoveAll(b.scratch) }), map[string]*site{}
-	b.pipecrawl, b.probe, b.colly = b.file("pipecrawl"), b.file("probe"), b.file("colly")
+	b.pipecrawl, b.probe = b.file("pipecrawl"), b.file("probe")
 	b.shell(".", `export CGO_ENABLED=0; go build -o "$1" ./cmd/pipecrawl && go build -o "$2" ./internal/bench/probe`, b.pipecrawl, b.probe)
-	b.shell("internal/bench/colly", `go build -o "$1" .`, b.colly)
 	b.shell(b.scratch, `openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=127.0.0.1 \
 		-addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem`)
 	check(os.Setenv("SSL_CERT_FILE", b.file("cert.pem")))
@@ -63,6 +64,12 @@ func (b *bench) setUp() {
 	out := must(server.StdoutPipe())
 	b.background(server)
 	b.made = strings.TrimSpace(must(bufio.NewReader(out).ReadString('\n')))
+}
+
+// colly builds the peer, and returns its path.
+func (b *bench) colly() string {
+	b.shell("internal/bench/colly", `go build -o "$1" .`, b.file("colly"))
+	return b.file("colly")
 }
 
 func (b *bench) cleanUp() {

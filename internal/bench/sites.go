@@ -54,7 +54,7 @@ func crawlHTTP(b *bench) {
 	for _, name := range []string{"PostgreSQL", "Python", "JDK"} {
 		s := b.site(name)
 		b.race(s, s.http,
-			job{name: "colly", argv: []string{b.colly, s.http}},
+			job{name: "colly", argv: []string{b.colly(), s.http}},
 			job{name: "the library's iterator", argv: []string{b.probe, "iterate", s.http, "0"}},
 			job{name: "the same, with five idle stages", argv: []string{b.probe, "iterate", s.http, "5"}})
 	}
@@ -69,9 +69,20 @@ func crawlHTTPS(b *bench) {
 
 func crawlOthers(b *bench) {
 	comparisonHeading()
-	for _, name := range []string{"Apache", "Linux"} {
+	for _, name := range []string{"Apache", "Linux", "Django", "SQLite"} {
 		b.race(b.site(name), b.site(name).http)
 	}
+}
+
+func crawlOthersHTTPS(b *bench) {
+	comparisonHeading()
+	for _, name := range []string{"Django", "SQLite"} {
+		b.race(b.site(name), b.site(name).https)
+	}
+}
+
+func tinyPages(b *bench) {
+	comparisonHeading()
 	tiny := "http://" + b.made + "/tree/200000/0"
 	b.compare("200,000 tiny pages", b.plainCrawl("pipecrawl", tiny), b.wget2(tiny))
 }
@@ -130,10 +141,7 @@ func features(b *bench) {
 	}
 	b.compare("Python", append(jobs, with("--exec", "cat"), with("--warc", "site.warc.gz"))...)
 	b.compare("Python", b.plainCrawl("`--select`", python.http, "--select", "name="+selector),
-		job{name: "colly, with the same selection", argv: []string{b.colly, python.http, selector}})
-	if installed("chromium") {
-		b.compare("Python, 30 pages", with("-n", "30"), with("-n", "30", "--render"))
-	}
+		job{name: "colly, with the same selection", argv: []string{b.colly(), python.http, selector}})
 
 	out, state, earlier := b.file("out.ndjson"), b.file("state"), b.file("earlier.ndjson")
 	b.once(b.plainCrawl("", jdk.http, "-o", earlier))

@@ -2,6 +2,7 @@
 //
 //	probe fetch FILE       fetch a list of URLs with net/http, and parse nothing
 //	probe iterate URL N    crawl through the library's iterator, with N idle stages
+//	probe profile URL...   crawl each site, and print a CPU profile
 //	probe serve            serve made-up sites on loopback, and print the address
 package main
 
@@ -12,6 +13,8 @@ import (
 	"log"
 	"net/http"
 	"os"
+	"runtime/pprof"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -31,6 +34,8 @@ func main() {
 	case len(args) == 3 && args[0] == "iterate":
 		stages, _ := strconv.Atoi(args[2])
 		err = iterate(args[1], stages)
+	case len(args) > 1 && args[0] == "profile":
+		err = profile(args[1:])
 	case len(args) == 1 && args[0] == "serve":
 		err = serve()
 	}
@@ -63,6 +68,24 @@ func fetch(path string) error {
 		})
 	}
 	return g.Wait()
+}
+
+func profile(seeds []string) error {
+	const rounds = 5
+	if err := pprof.StartCPUProfile(os.Stdout); err != nil {
+		return err
+	}
+	defer pprof.StopCPUProfile()
+	for _, seed := range slices.Repeat(seeds, rounds) {
+		p, err := pipecrawl.New(pipecrawl.Config{Seeds: []string{seed}})
+		if err != nil {
+			return err
+		}
+		if err := p.Run(context.Background(), pipecrawl.NDJSON(io.Discard)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func iterate(seed string, stages int) error {

@@ -33,12 +33,15 @@ func serve() error {
 	page("/tree/{n}/{page}", tree)
 	page("/fan/{n}/{page...}", fan)
 	page("/page/{kind}/{n}", awkward)
+	paced := &pacedSite{workers: make(chan struct{}, weakWorkers)}
+	mux.Handle("/paced/{kind}/{n}/{page}", paced)
+	mux.HandleFunc("/paced/totals", paced.report)
 	mux.HandleFunc("/bomb", bomb())
 	mux.HandleFunc("/endless", endless)
 	return http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case strings.HasPrefix(r.Host, "slow"):
-			time.Sleep(50 * time.Millisecond)
+			time.Sleep(latency)
 		case strings.HasPrefix(r.Host, "stalled"):
 			<-r.Context().Done()
 		}
