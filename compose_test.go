@@ -15,6 +15,7 @@ import (
 	. "github.com/pipecrawl/pipecrawl/internal/testkit/sitetest" //nolint:staticcheck // the sites read best without a prefix
 	"github.com/pipecrawl/pipecrawl/stage"
 	"github.com/pipecrawl/pipecrawl/stage/frontier"
+	"github.com/pipecrawl/pipecrawl/stage/login"
 	"github.com/pipecrawl/pipecrawl/urlx"
 )
 
@@ -183,6 +184,11 @@ func TestTheInstalledStepsAreTheOnlyCopy(t *testing.T) {
 		}
 		p := crawl(t, cfg, replacing("fetch", &stage.Fetch{KeepWire: true})).pages[origin+"/"]
 		equal(t, "title", p.Title, "ours")
+
+		cfg.Login = &login.Form{URL: origin + "/no-form", Fields: map[string]string{"password": "1"}}
+		if err := crawl(t, cfg, replacing("fetch", new(stage.Fetch))).err; !strings.Contains(fmt.Sprint(err), "/no-form") {
+			t.Errorf("it did not try to log in: %v", err)
+		}
 	})
 }
 

@@ -218,8 +218,8 @@ func (c *Config) loggedIn() bool {
 var loginHeader = regexp.MustCompile(`(?i)^[^@]*(cookie|auth|token|key|session|jwt|secret|-user)`)
 
 // addLogin puts the session of Config.Login around the fetch stage. An archive needs none.
-func (p *Pipeline) addLogin() (err error) {
-	if fetch := &p.steps[0]; p.cfg.Login != nil && p.cfg.Replay == nil {
+func (p *Pipeline) addLogin(fetch *stage.Step) (err error) {
+	if p.cfg.Login != nil && p.cfg.Replay == nil {
 		fetch.Stage, err = login.New(*p.cfg.Login, fetch.Stage, p.cfg.Delay)
 	}
 	return err

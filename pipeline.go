@@ -72,7 +72,7 @@ func New(cfg Config) (*Pipeline, error) {
 		p.steps = append(p.steps, new(stage.Traps).Step())
 	}
 	p.steps = append(p.steps, stage.Emit{}.Step())
-	if err := p.addLogin(); err != nil {
+	if err := p.addLogin(&p.steps[0]); err != nil {
 		return nil, err
 	}
 	return p, nil

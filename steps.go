@@ -52,11 +52,12 @@ func (p *Pipeline) Replace(name string, s stage.Stage) error {
 	if s == nil {
 		return fmt.Errorf("step %q needs a stage", name)
 	}
-	if f, ok := s.(*stage.Fetch); ok && f.Client == nil { // or it would go around the proxy, and have no login
-		f.Client = p.client
-	}
 	p.steps[i].Stage = s
 	p.closeLater(s)
+	if f, ok := s.(*stage.Fetch); ok && f.Client == nil { // or it would go around the proxy, and have no login
+		f.Client = p.client
+		return p.addLogin(&p.steps[i])
+	}
 	return nil
 }
 
