@@ -194,7 +194,7 @@ func TestPatience(t *testing.T) {
 	for _, patience := range []time.Duration{0, time.Minute, pipecrawl.DefaultPatience} {
 		onFakeClock(t, fmt.Sprint("a host is left after ", patience), func(t *testing.T) {
 			cfg := newShakySite().shut(Status(503), 30, forever).config()
-			cfg.Patience = &patience
+			cfg.Patience, cfg.PerHost = &patience, 1 // so that no good answer arrives during the probe
 			r := crawl(t, cfg)
 			equal(t, "pages", genuine(t, r), 30)
 			equal(t, "skip records", len(r.skips), r.stats.Unread())
@@ -205,7 +205,7 @@ func TestPatience(t *testing.T) {
 	for _, name := range []string{"401", "login redirect", "login form"} {
 		onFakeClock(t, "a lapsed login is not waited for: "+name, func(t *testing.T) {
 			cfg := newShakySite().shut(walls[name], 30, forever).config()
-			cfg.Header = http.Header{"Cookie": {"id=1"}}
+			cfg.Header, cfg.PerHost = http.Header{"Cookie": {"id=1"}}, 1
 			r := crawl(t, cfg)
 			equal(t, "pages", genuine(t, r), 30)
 			equal(t, "end", r.stats.End, frontier.EndIncomplete)
@@ -417,8 +417,8 @@ func TestWWWAndTheBareNameShareTheirPace(t *testing.T) {
 	seeds := append(numbered("a.test/%d", 20), numbered("www.a.test/%d", 20)...)
 	onFakeClock(t, "requests at once", func(t *testing.T) {
 		w := newWeb(withRobots("", Slow(time.Second, Titled(Links()))))
-		crawl(t, pipecrawl.Config{Seeds: seeds, Transport: w})
-		equal(t, "peak", w.peak[""], pipecrawl.DefaultPerHost)
+		crawl(t, pipecrawl.Config{Seeds: seeds, Transport: w, PerHost: 3})
+		equal(t, "peak", w.peak[""], 3)
 	})
 	onFakeClock(t, "Crawl-delay", func(t *testing.T) {
 		w := newWeb(withRobots("User-agent: *\nCrawl-delay: 2", Titled(Links())))
