@@ -27,6 +27,11 @@ func TestActions(t *testing.T) {
 				equal(t, "the mark is in the record", strings.Contains(string(line), `/n/9","tag":"a","count":3,"action":true}`), true)
 			},
 		},
+		"shown and deleted at one URL": {
+			config: pipecrawl.Config{Header: cookie}, fetched: "/ /7", outcomes: map[string]string{"/8": "skip action", "/9": "skip action"},
+			routes: Routes{"/": HTML(`<a href=/7></a><a href=/7 data-method=delete data-confirm=Sure></a>
+				<a href=/8></a><a href=/8 data-confirm=Sure></a> <a href=/9 data-method=put></a><a href=/9 data-method=delete></a>`)},
+		},
 		"with a key":          {config: pipecrawl.Config{Header: http.Header{"X-Api-Key": {"1"}}}, routes: routes(), fetched: safe},
 		"with another header": {config: pipecrawl.Config{Header: http.Header{"Accept-Language": {"de"}}}, routes: routes(), fetched: all},
 		"on request":          {config: pipecrawl.Config{Header: cookie, FollowActions: true}, routes: routes(), fetched: all},

@@ -81,7 +81,7 @@ func (c *collector) addPlace(f *htmlscan.Link, link int, fragment []byte) {
 }
 
 // finish adds the links to the page. actions are the references that it marks as such.
-func (c *collector) finish(actions []string) error {
+func (c *collector) finish(actions []htmlscan.Action) error {
 	p, text := c.page, string(c.text)
 	p.Links = append(p.Links, make([]Link, len(c.uses))...)
 	links := p.Links[len(p.Links)-len(c.uses):]
@@ -100,17 +100,23 @@ func (c *collector) finish(actions []string) error {
 	return c.err
 }
 
-func (c *collector) markActions(links []Link, hrefs []string) {
-	if len(hrefs) == 0 {
+// markActions spares a link that the page has both plainly and with another method,
+// as a list does that can show or delete each of its things.
+func (c *collector) markActions(links []Link, actions []htmlscan.Action) {
+	if len(actions) == 0 {
 		return
 	}
-	marked := map[string]bool{}
-	for _, href := range hrefs {
-		ref, _ := c.cut([]byte(href))
-		marked[string(ref)] = true
+	confirmed, methods := map[string]bool{}, map[string]int{}
+	for _, a := range actions {
+		if ref, _ := c.cut([]byte(a.Href)); a.Method {
+			methods[string(ref)]++
+		} else {
+			confirmed[string(ref)] = true
+		}
 	}
 	for i := range links {
-		links[i].Action = marked[links[i].URL]
+		l := &links[i]
+		l.Action = confirmed[l.URL] || methods[l.URL] >= max(l.Count, 1)
 	}
 }
 

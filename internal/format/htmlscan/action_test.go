@@ -1,6 +1,7 @@
 package htmlscan
 
 import (
+	"regexp"
 	"slices"
 	"testing"
 )
@@ -14,15 +15,15 @@ func TestActions(t *testing.T) {
 		`data-confirm=false`: false, `data-remote=true`: false,
 	} {
 		page := []byte(`<a href=/plain></a><a href="/a?b&amp;c" ` + attributes + `>confirm</a><a href="#" ` + attributes + `></a>`)
-		var want []string
+		var want []Action
 		if marked {
-			want = []string{"/a?b&c"}
+			want = []Action{{"/a?b&c", regexp.MustCompile(`(?i)method|hx-(delete|post)`).MatchString(attributes)}}
 		}
 		if got := new(Scanner).Scan(page, Options{Actions: true}).Actions; !slices.Equal(got, want) {
-			t.Errorf("%s: got %q, want %q", attributes, got, want)
+			t.Errorf("%s: got %v, want %v", attributes, got, want)
 		}
 		if got := new(Scanner).Scan(page, Options{}).Actions; got != nil {
-			t.Errorf("%s: got %q unasked", attributes, got)
+			t.Errorf("%s: got %v unasked", attributes, got)
 		}
 	}
 }

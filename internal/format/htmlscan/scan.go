@@ -56,7 +56,7 @@ type Doc struct {
 	Directives []string // the content of each meta element named robots, or as the Agent
 	Links      []Link   // every occurrence, in document order
 	Anchors    []string // every id, and the name of every a
-	Actions    []string // the Href of each link that is marked as an action, as by data-method or a confirm handler
+	Actions    []Action // each link that is marked as an action, as by data-method or a confirm handler
 }
 
 // Scanner scans one page after another, reusing its memory. The zero value is
