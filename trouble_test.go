@@ -413,6 +413,21 @@ func TestSinceKeepsWhatItCouldNotSee(t *testing.T) {
 	})
 }
 
+func TestARateLimitThatSparesTheProbeCostsThePatience(t *testing.T) {
+	onFakeClock(t, "", func(t *testing.T) {
+		w := newWeb(withRobots("", func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/" {
+				Titled(Links(numbered("/%d", 50)...))(w, r)
+			} else {
+				Status(429)(w, r)
+			}
+		}))
+		r := crawl(t, pipecrawl.Config{Seeds: []string{origin}, Transport: w, Patience: new(30 * time.Second)})
+		equal(t, "pages and unread URLs", []int{len(r.pages), r.stats.Unread()}, []int{1, 50})
+		within(t, "time", r.stats.Elapsed, 30*time.Second, 90*time.Second)
+	})
+}
+
 func TestWWWAndTheBareNameShareTheirPace(t *testing.T) {
 	seeds := append(numbered("a.test/%d", 20), numbered("www.a.test/%d", 20)...)
 	onFakeClock(t, "requests at once", func(t *testing.T) {

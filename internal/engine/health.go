@@ -97,6 +97,12 @@ func (h *health) observe(j *job, in *situation) {
 		h.failures, h.lastFailure = h.failures+1, j
 		h.trouble(in.now)
 	}
+	// A cache may serve the probes, while every other page is over the host's rate.
+	if s.limited && h.doublings > 0 && in.now.After(h.troubleSince.Add(in.patience)) {
+		h.held, h.healthCheck = append(h.held, j), &healthCheck{wall: *s}
+		h.leave(in)
+		return
+	}
 
 	usual := !j.suspicious && s.grade == served && (s.fingerprint == 0 || s.fingerprint == h.usual)
 	if s.fingerprint == h.last && !usual {

@@ -96,7 +96,7 @@ func (h *health) probed(j *job, in *situation) {
 		q.witnesses = q.witnesses[1:]
 		q.ask(in.now)
 	default:
-		if slices.ContainsFunc(h.held, func(d *job) bool { return d.attempts > in.retries || d.symptom.grade < failed }) {
+		if !q.wall.limited && slices.ContainsFunc(h.held, func(d *job) bool { return d.attempts > in.retries || d.symptom.grade < failed }) {
 			h.troubleSince = time.Time{} // the crawl is getting on
 		}
 		h.blamePages(in, func(d *job) bool { return d.ended < j.started })
