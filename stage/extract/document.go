@@ -90,7 +90,11 @@ func (s Content) readPDF(ctx context.Context, p *stage.Page) error {
 }
 
 func (s Content) usePlain(p *stage.Page, text []byte, pagesHaveAnchors bool) error {
-	s.useText(p, bytes.TrimRight(bytes.TrimLeft(bytes.ReplaceAll(text, []byte("\f"), []byte("\n")), "\n"), " \t\n"))
+	trimmed := make([]byte, 0, len(text)+1)
+	for line := range bytes.Lines(bytes.ReplaceAll(text, []byte("\f"), []byte("\n"))) {
+		trimmed = append(append(trimmed, bytes.TrimRight(line, " \t\n")...), '\n')
+	}
+	s.useText(p, bytes.Trim(trimmed, "\n"))
 	if !s.needsMarkdown() {
 		return nil
 	}

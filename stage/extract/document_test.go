@@ -22,7 +22,7 @@ func readDocument(t *testing.T, name, contentType, body string) *stage.Page {
 
 func TestPlainText(t *testing.T) {
 	const text = "# Not a *title*\ncafé <b>\n\nname   size\na      1"
-	for _, saved := range []string{text, "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n") + "\r\n", strings.Replace(text, "é", "\xe9", 1)} {
+	for _, saved := range []string{text, "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n") + " \r\n", strings.Replace(text, "\n", " \n", 2), strings.Replace(text, "é", "\xe9", 1)} {
 		p := readDocument(t, "a.txt", "text/plain", saved)
 		if want := "\\# Not a \\*title\\*  \ncafé \\<b>\n\n```\nname   size\na      1\n```"; p.Text != text || p.Markdown != want || len(p.Chunks) != 1 {
 			t.Errorf("%q: got %q and %q, in %d chunks", saved, p.Text, p.Markdown, len(p.Chunks))

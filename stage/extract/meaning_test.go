@@ -66,6 +66,7 @@ func TestListings(t *testing.T) {
 		"gutter column":    {"<table><tr><td><pre>1\n2</pre><td><pre><code class=language-c>a\n  b</code></pre></table>", "'''c\na\n  b\n'''"},
 		"row for a line":   {"<table><tr><td class=blob-num><td class=blob-code>a<tr><td class=blob-num>\n<td class=blob-code>  b</table>", ab},
 		"code alone":       {`<div><code>a<br>&nbsp; b</code></div>`, ab},
+		"wrapped markup":   {"<div><code>f(a,\n b,\n c)</code></div>", "'f(a, b, c)'"},
 		"styled":           {`<div style="font-family: monospace; white-space: pre"><div>a</div><div>  b</div></div>`, ab},
 		"controls":         {"<pre class=line-numbers><button>Copy</button>a<span role=tooltip>x</span>\n  b</pre>", ab},
 		"only numbers":     {"<pre class=line-numbers>1\n2</pre>", "'''\n1\n2\n'''"},

@@ -141,12 +141,17 @@ func (m *marking) isChrome(n *html.Node, inContent bool) bool {
 		return !inContent && !hasTitle(n)
 	case atom.Div, atom.Ul, atom.Ol, atom.Table, atom.Section, atom.Address, atom.Hr:
 		class := dom.Attr(n, "class")
-		if strings.Contains(class, "menu") && dom.HasWord(n.Parent, "class", "dropdown") {
+		if strings.Contains(class, "menu") && isDropdown(n.Parent) {
 			return true
 		}
 		return (namesChrome(class, inContent) || namesChrome(dom.Attr(n, "id"), inContent) && !opensWithHeading(n)) && !m.spared[n]
 	}
 	return false
+}
+
+func isDropdown(n *html.Node) bool {
+	const longest = 256 // it is asked for each child
+	return len(dom.Attr(n, "class")) <= longest && dom.HasWord(n, "class", "dropdown")
 }
 
 // hasTitle reports whether a header holds the page's own title. That of the

@@ -31,15 +31,26 @@ func isListing(n *html.Node, t traits) bool {
 	case n.DataAtom == atom.Table:
 		return hasGutter(firstElement(first))
 	case n.DataAtom == atom.Code:
-		return dom.IsAlone(n) && dom.IsBlock(n.Parent) && n.Parent.DataAtom != atom.Td && holds(n, func(n *html.Node) bool {
-			return n.DataAtom == atom.Br || n.DataAtom == atom.Div || n.Type == html.TextNode && strings.Count(strings.TrimSpace(n.Data), "\n") > 1
-		})
+		return dom.IsAlone(n) && dom.IsBlock(n.Parent) && n.Parent.DataAtom != atom.Td && hasLines(n, t)
 	case first.DataAtom == atom.Div || first.DataAtom == atom.Pre:
 		if class := dom.Attr(first, "class"); class != "" && useOf(class) == line { // a poem has lines too
 			return class != "line" && !strings.HasPrefix(class, "line ") || mentions(t.class, "fragment", "code", "highlight", "source", "syntax")
 		}
 	}
 	return t.preformatted
+}
+
+// hasLines reports whether a code element has lines that a code span would spoil. A newline
+// in it is only white space, unless a class says that this is a listing.
+func hasLines(code *html.Node, t traits) bool {
+	breaks, named := 0, t.class != "" && mentions(t.class, "lang", "hljs", "block", "highlight")
+	return holds(code, func(n *html.Node) bool {
+		if n.DataAtom == atom.Br {
+			breaks++
+			return named || breaks > 1 || n.NextSibling != nil && strings.HasPrefix(n.NextSibling.Data, "\u00a0")
+		}
+		return n.DataAtom == atom.Div || named && n.Type == html.TextNode && strings.Contains(strings.TrimSpace(n.Data), "\n")
+	})
 }
 
 // hasGutter reports whether a row is line numbers beside code.

@@ -38,7 +38,7 @@ func (c *converter) table(n *html.Node) bool {
 	if g.caption != nil {
 		c.block(g.caption)
 	}
-	if g.headed && dom.Find(n, isLongCode) != nil {
+	if g.headed && g.isMostlyCode() {
 		c.records(g.rows[0], g.rows[1:])
 		return true
 	}
@@ -56,6 +56,17 @@ func (c *converter) table(n *html.Node) bool {
 		c.row(row)
 	}
 	return true
+}
+
+// isMostlyCode reports whether half of the rows under the header have code of several lines.
+func (g *grid) isMostlyCode() bool {
+	rows := 0
+	for _, row := range g.rows {
+		if slices.ContainsFunc(row, func(cell *html.Node) bool { return cell != nil && dom.Find(cell, isLongCode) != nil }) {
+			rows++
+		}
+	}
+	return 2*rows >= len(g.rows)-1
 }
 
 func isLongCode(n *html.Node) bool {
