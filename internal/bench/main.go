@@ -38,6 +38,7 @@ var sections = []section{
 	{"other", "Other sites", crawlOthers},
 	{"other-https", "Other sites, over HTTPS", crawlOthersHTTPS},
 	{"tiny", "Tiny pages", tinyPages},
+	{"mirror", "Copying a site", mirrors},
 	{"check", "Checking links", checkLinks},
 	{"start", "Start to exit", startToExit},
 	{"features", "What each feature costs", features},
