@@ -151,6 +151,12 @@ func (p *Page) UTF8() []byte {
 // That lets their memory be used for another page.
 func (p *Page) PeekUTF8() []byte { return p.decoded() }
 
+// PeekBody is like [Page.PeekUTF8], for [Page.Body].
+func (p *Page) PeekBody() []byte {
+	p.read = true
+	return p.body.data
+}
+
 func (p *Page) decoded() []byte {
 	p.read = true
 	if p.text == nil && len(p.body.data) > 0 {

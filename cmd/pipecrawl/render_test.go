@@ -149,7 +149,7 @@ func TestCheckOfRoutesOffline(t *testing.T) {
 		document.querySelector('main').innerHTML = {
 			'': '<a href="#/guide"></a><a href="#/guide#install"></a><a href="#/guide#missing"></a>',
 			'#/guide': '<h2 id=install><a href="#/guide?id=install"></a></h2><a href="#!/gone"></a>',
-		}[location.hash] ?? '\x3ch1>404 - Not found</h1><a href="#/"></a>'</script>`)})
+		}[location.hash] ?? '\x3carticle>404 - Not found</article><a href="#/"></a>'</script>`)})
 	r := startRendering(t, "check", site.URL, "--offline", "--wait-for", "main a", "--workers", "render=1")
 	r.ends(t, exitBroken, "1 broken, 1 unverified")
 	for _, want := range []string{"/#!/gone", "/#/guide#missing"} {

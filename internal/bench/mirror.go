@@ -18,27 +18,34 @@ func mirrors(b *bench) {
 	defer func(runs int) { b.runs = runs }(b.runs)
 	b.runs = min(b.runs, 5) // each run leaves hundreds of megabytes to be written out
 	comparisonHeading()
-	dir := b.file("copy")
+	// No copy is removed before the end: that slows the making of files for a while.
+	const dir = "copy"
+	copies := 0
+	setAside := func() {
+		copies++
+		check(os.Rename(b.file(dir), b.file(fmt.Sprint(dir, copies))))
+	}
 	for _, name := range []string{"PostgreSQL", "Python", "JDK"} {
 		s := b.site(name)
 		jobs := []job{
 			b.plainCrawl("`--mirror`", s.http, "--mirror", dir),
 			{name: "`wget2 -m -k -p`", exits: []int{8}, crashes: 2, argv: []string{"wget2", "-q", "-m", "-k", "-p", "--max-threads=5", "--no-hsts", "-P", dir, s.http}},
 		}
-		b.once(fresh(jobs[0], dir))
-		want := copiedPages(dir)
+		b.once(jobs[0])
+		want := copiedPages(b.file(dir))
 		for i := range jobs {
 			jobs[i].before = func() {
-				check(os.RemoveAll(dir))
+				setAside()
 				syscall.Sync() // so that no run pays for the one before
 			}
 			jobs[i].after = func(string) {
-				if got := copiedPages(dir); !maps.Equal(got, want) {
+				if got := copiedPages(b.file(dir)); !maps.Equal(got, want) {
 					failf("%s copied %d pages of %s, and pipecrawl %d", jobs[i].name, len(got), name, len(want))
 				}
 			}
 		}
 		b.compare(fmt.Sprintf("%s, %s pages", name, humanize.Comma(int64(len(want)))), jobs...)
+		setAside()
 	}
 }
 

@@ -22,7 +22,9 @@ func (m *Mirror) place(d *draft) error {
 		m.unsynced["./"] = true
 	}
 	if d.temp == "" {
-		return m.save(d.Name, d.data)
+		var in folder
+		defer in.close()
+		return m.save(&in, d.Name, d.data)
 	}
 	m.written.Add(1)
 	return m.inFolder(d.Name, func() error { return m.root.Rename(d.temp, d.Name) })
@@ -39,18 +41,34 @@ func (m *Mirror) inFolder(name string, do func() error) error {
 	return do()
 }
 
+// A folder is the one that a writer has used last. The root would open each folder on a path for each file.
+type folder struct {
+	*os.Root
+	path string
+}
+
+func (f *folder) close() {
+	if f.Root != nil {
+		_ = f.Close() // only a handle
+	}
+	*f = folder{}
+}
+
 // save writes a file, unless it has that content. An older one is replaced at a stroke.
-func (m *Mirror) save(name string, data []byte) error {
-	err := m.inFolder(name, func() error {
-		file, err := m.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-		if err != nil {
+func (m *Mirror) save(in *folder, name string, data []byte) error {
+	if dir := path.Dir(name); dir != in.path {
+		in.close()
+		if err := m.inFolder(name, func() (err error) { in.Root, err = m.root.OpenRoot(dir); return err }); err != nil {
 			return err
 		}
+		in.path = dir
+	}
+	file, err := in.OpenFile(path.Base(name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err == nil {
 		_, err = file.Write(data)
-		return errors.Join(err, file.Close())
-	})
-	if errors.Is(err, fs.ErrExist) {
-		if m.holds(name, data) {
+		err = errors.Join(err, file.Close())
+	} else if errors.Is(err, fs.ErrExist) {
+		if in.holds(path.Base(name), data) {
 			return nil
 		}
 		temp := m.tempName()
@@ -62,11 +80,11 @@ func (m *Mirror) save(name string, data []byte) error {
 	return err
 }
 
-func (m *Mirror) holds(name string, data []byte) bool {
-	if info, err := m.root.Lstat(name); err != nil || info.Size() != int64(len(data)) {
+func (f *folder) holds(name string, data []byte) bool {
+	if info, err := f.Lstat(name); err != nil || info.Size() != int64(len(data)) {
 		return false
 	}
-	old, err := m.root.ReadFile(name)
+	old, err := f.ReadFile(name)
 	return err == nil && bytes.Equal(old, data)
 }
 

@@ -98,7 +98,7 @@ func (j *journal) load(path string) error {
 	}
 	defer file.Close() //nolint:errcheck // only read from
 	info, err := file.Stat()
-	if err != nil {
+	if err != nil || info.Size() == 0 {
 		return err
 	}
 	r, start := bufio.NewReaderSize(file, 64<<10), make([]byte, len(magic)+8)
@@ -143,23 +143,30 @@ func (j *journal) open(root *os.Root, mayCompact bool) (err error) {
 	for _, s := range j.entries {
 		live += s.length
 	}
-	if j.size == 0 || mayCompact && live < j.size/2 {
-		if err := j.rewrite(root); err != nil {
+	if mayCompact && live < j.size/2 {
+		if err := j.compact(root); err != nil {
 			return err
 		}
 	}
-	if j.file, err = root.OpenFile(journalName, os.O_RDWR, 0); err != nil {
+	if j.file, err = root.OpenFile(journalName, os.O_RDWR|os.O_CREATE, 0o666); err != nil {
 		return err
+	} else if j.size == 0 {
+		return j.begin(j.file)
 	}
 	return j.file.Truncate(j.size)
 }
 
-func (j *journal) rewrite(root *os.Root) error {
+func (j *journal) begin(w io.Writer) error {
+	j.id = rand.Uint64()
+	n, err := w.Write(binary.LittleEndian.AppendUint64([]byte(magic), j.id))
+	j.size = int64(n)
+	return err
+}
+
+func (j *journal) compact(root *os.Root) error {
 	path := filepath.Join(root.Name(), journalName)
 	return safefile.Write(path, 0o666, func(w io.Writer) error {
-		j.id = rand.Uint64()
-		n, err := w.Write(binary.LittleEndian.AppendUint64([]byte(magic), j.id))
-		if j.size = int64(n); err != nil || len(j.entries) == 0 {
+		if err := j.begin(w); err != nil {
 			return err
 		}
 		old, err := os.Open(path)

@@ -51,13 +51,16 @@ func (a *atlas) find(url string) (name, fragment string) {
 
 // fileOf returns an entry's file. A folder and its index.html share one while they are the same.
 func (a *atlas) fileOf(e *entry) string {
-	twin, isIndex := strings.CutSuffix(e.URL, "/index.html")
-	if isIndex {
-		twin += "/"
-	} else {
-		twin += "index.html"
+	var twin string
+	switch {
+	case strings.HasSuffix(e.URL, "/index.html"):
+		twin = strings.TrimSuffix(e.URL, "index.html")
+	case strings.HasSuffix(e.URL, "/"):
+		twin = e.URL + "index.html"
+	default:
+		return e.Name
 	}
-	if other, ok := a.byURL[twin]; ok && (isIndex || strings.HasSuffix(e.URL, "/")) && e.hasLinks() && other.Hash == e.Hash && len(other.Name) < len(e.Name) {
+	if other := a.byURL[twin]; e.hasLinks() && other.Hash == e.Hash && len(other.Name) < len(e.Name) {
 		return other.Name
 	}
 	return e.Name
@@ -155,18 +158,24 @@ func (l *linker) target(ref string) target {
 // relative returns the reference to a file from a folder.
 func relative(folder, name string) string {
 	var ref strings.Builder
-	for ; folder != "." && !strings.HasPrefix(name, folder+"/"); folder = path.Dir(folder) {
+	ref.Grow(len(name))
+	for ; folder != "." && !(strings.HasPrefix(name, folder) && strings.HasPrefix(name[len(folder):], "/")); folder = path.Dir(folder) {
 		ref.WriteString("../")
 	}
 	if folder != "." {
-		name = name[len(folder+"/"):]
+		name = name[len(folder)+len("/"):]
 	}
 	for _, c := range []byte(name) {
-		if c <= ' ' || c > '~' || strings.IndexByte("%#&'(),;[]^`{}", c) >= 0 {
+		if !isPlain(c) {
 			fmt.Fprintf(&ref, "%%%02X", c)
 		} else {
 			ref.WriteByte(c)
 		}
 	}
 	return ref.String()
+}
+
+// isPlain reports whether c means itself in a relative URL, in any attribute and in CSS.
+func isPlain(c byte) bool {
+	return '-' <= c && c <= '9' || '@' <= c && c <= 'Z' || 'a' <= c && c <= 'z' || c == '_' || c == '=' || c == '+' || c == '~'
 }

@@ -117,7 +117,7 @@ func (m *Mirror) prepare() (err error) {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.unsynced["./"] = true
+	m.unsynced["./"], m.unsynced[ownFolder+"/"] = true, true
 	return m.journal.open(m.root, !m.resumed)
 }
 

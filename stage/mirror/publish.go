@@ -2,8 +2,10 @@ package mirror
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"html"
+	"path"
 	"runtime"
 	"slices"
 	"strings"
@@ -36,13 +38,18 @@ func (m *Mirror) publish() error {
 			}
 		}
 	}
-	slices.SortFunc(files, func(a, b *stored) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(files, func(a, b *stored) int {
+		folderA, fileA := path.Split(a.Name)
+		folderB, fileB := path.Split(b.Name)
+		return cmp.Or(strings.Compare(folderA, folderB), strings.Compare(fileA, fileB))
+	})
 
 	var g errgroup.Group
 	var taken atomic.Int64
 	for range runtime.GOMAXPROCS(0) {
 		g.Go(func() error {
 			w := &writer{Mirror: m, linker: linker{atlas: atlas, known: map[string]target{}}}
+			defer w.folder.close()
 			for start := 0; start < len(files); {
 				start = min(int(taken.Add(run)-run), len(files))
 				for _, s := range files[start:min(start+run, len(files))] {
@@ -58,12 +65,15 @@ func (m *Mirror) publish() error {
 		return err
 	}
 	slices.Sort(seeds)
-	return m.save(StartPage, startPage(slices.Compact(seeds)))
+	var top folder
+	defer top.close()
+	return m.save(&top, StartPage, startPage(slices.Compact(seeds)))
 }
 
 // A writer publishes one file after another.
 type writer struct {
 	*Mirror
+	folder      folder
 	linker      linker
 	scanner     htmlscan.Scanner
 	source, out []byte
@@ -99,7 +109,7 @@ func (w *writer) publish(s *stored) (err error) {
 			return fmt.Errorf("%s: %w", s.URL, err)
 		}
 	}
-	return w.save(s.Name, w.out)
+	return w.save(&w.folder, s.Name, w.out)
 }
 
 // startPage leads to the file of the only seed, or lists those of several.

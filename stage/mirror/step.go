@@ -97,8 +97,10 @@ func (m *Mirror) draft(_ context.Context, p *stage.Page) error {
 		e.Location = p.Location
 	case p.Hash != "" && (p.Status == http.StatusOK || p.Status == http.StatusNonAuthoritativeInfo):
 		e.Type, e.Size, e.Hash, e.ETag, e.LastModified, e.Base = p.ContentType, p.Bytes, p.Hash, p.ETag, p.LastModified, p.Base
-		if d.data = p.Body(); e.hasLinks() {
+		if e.hasLinks() {
 			d.data = pack(standalone(p, &e))
+		} else {
+			d.data = p.Body()
 		}
 	default:
 		return nil
@@ -115,7 +117,7 @@ const (
 
 // standalone returns the page's body in a form that means the same without its header.
 func standalone(p *stage.Page, e *entry) []byte {
-	body, text := p.Body(), p.UTF8()
+	body, text := p.PeekBody(), p.PeekUTF8()
 	if head := bytes.Index(text, []byte("<head")); head >= 0 && p.IsHTML() && slices.Contains(p.MadeWith, "--render") {
 		head += bytes.IndexByte(text[head:], '>') + 1
 		text = slices.Concat(text[:head], []byte(noScripts), text[head:])

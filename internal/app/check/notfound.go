@@ -21,6 +21,7 @@ var (
 	titleBreak   = regexp.MustCompile(`\s[-–—]\s|[|:·•»]`)
 	notFoundPath = regexp.MustCompile(`(?i)/(?:error[-_]?)?(?:404|(?:page[-_]?)?not[-_]?found)(?:\.\w+|/)?$`)
 	aboutMissing = regexp.MustCompile(`(?i)\b404\b|not[-_]?found`)
+	bareContent  = regexp.MustCompile(`<(?:article|main)[^>]*>\s*([^<]{1,80})</(?:article|main)>`)
 	firstHeading = regexp.MustCompile(`^<h1[^>]*>\s*([^<]{1,80})</h1>`)
 )
 
@@ -35,6 +36,11 @@ func saysNotFound(p *stage.Page) bool {
 			if m := firstHeading.FindSubmatch(p.UTF8()[at:]); m != nil {
 				words += "|" + html.UnescapeString(string(m[1]))
 			}
+		}
+	}
+	if urlx.Route(p.URL) != "" { // a router may have no more to show than a line
+		if m := bareContent.FindSubmatch(p.UTF8()); m != nil {
+			words += "|" + html.UnescapeString(string(m[1]))
 		}
 	}
 	for _, part := range titleBreak.Split(strings.ToLower(words), -1) {

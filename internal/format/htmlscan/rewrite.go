@@ -77,6 +77,10 @@ func (s *Scanner) rewriteTag(first int) {
 		own = "action"
 	case len(links) == 0:
 		return
+	case len(links) == 1 && t.atom == atom.A: // most links are such, and stay as they are
+		if moved, _ := r.move(links[0].Href); bytes.Equal(moved, links[0].Href) {
+			return
+		}
 	}
 	for _, a := range t.attrs {
 		name, raw := s.src[a.name:a.nameEnd], s.src[a.value:a.valueEnd]
