@@ -48,5 +48,5 @@ func (p *Page) needs(l *Link, foreign bool) bool {
 	if l.Tag == TagRedirect {
 		return p.Nesting > 0
 	}
-	return p.Nesting < MaxNesting && manner{l.Tag, l.Rel}.isAsset() && !(foreign && strings.HasSuffix(l.Tag, "frame"))
+	return p.Nesting < MaxNesting && manner{l.Tag, l.Rel}.isAsset() && (!foreign || !strings.HasSuffix(l.Tag, "frame"))
 }

@@ -27,6 +27,7 @@ func (s Normalize) Step() Step {
 func (s Normalize) Process(_ context.Context, p *Page) error {
 	if s.Literal = s.Literal || p.LiteralKeys; !s.Literal {
 		if name := p.sessionParam(); name != "" {
+			p.SessionParam = name
 			s.DropParams = append(slices.Clip(s.DropParams), name)
 		}
 	}

@@ -58,6 +58,9 @@ type Page struct {
 	Base    string   `json:"-"` // the first <base href>, as written
 	Anchors []string `json:"-"` // every id and <a name>, if Parse.Anchors is set
 
+	// SessionParam is set by the normalize step, to the name of a session id that it has taken off the links.
+	SessionParam string `json:"-"`
+
 	// Restored is set by a stage that has given the page the record of an earlier
 	// crawl, in place of a body. What a later step makes of the missing body then
 	// does not count; if that is a new field, an unchanged page is fetched again.

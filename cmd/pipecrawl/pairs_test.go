@@ -121,7 +121,7 @@ func testPair(t *testing.T, pair []string, database, refusal string) {
 	}
 	if has("mirror") {
 		if page := output(t, dir, "sh", "-c", "cat copy/*/index.html"); !strings.Contains(page, `href="`+origin+`/linked.html"`) ||
-			strings.Contains(page, `href="`+origin+`/scripted.html"`) != has("render") {
+			strings.Contains(page, `href="`+origin+`/scripted.html"`) != has("render") || strings.Contains(page, "script-src 'none'") != has("render") {
 			t.Errorf("the copy has: %s", page)
 		}
 	}

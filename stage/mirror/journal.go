@@ -11,9 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
-	"github.com/klauspost/compress/s2"
 	"github.com/zeebo/xxh3"
 
 	"github.com/pipecrawl/pipecrawl/internal/safefile"
@@ -34,6 +32,7 @@ type entry struct {
 
 	// Of a file with links.
 	Base    string `json:"base,omitempty"`
+	Session string `json:"session,omitempty"` // a parameter that the crawl has taken off its links
 	Charset string `json:"charset,omitempty"` // the Content-Type that it was served with, if it has been made UTF-8 since
 }
 
@@ -52,8 +51,8 @@ type stored struct {
 // rewritten: what a link becomes depends on pages that come later, or in a later run.
 //
 // It starts with magic and an id of 8 bytes. A record has the XXH3-64 of its rest,
-// the lengths of the next two in 8 bytes each, the entry as JSON, and the source as
-// an S2 block. Numbers are little-endian.
+// the lengths of the next two in 8 bytes each, the entry as JSON, and the packed
+// source. Numbers are little-endian.
 type journal struct {
 	file    *os.File
 	id      uint64
@@ -68,16 +67,6 @@ const (
 )
 
 var errDamaged = errors.New("its file " + journalName + " is damaged, or of another version")
-
-// pack compresses a source for [journal.add].
-func pack(source []byte) []byte {
-	block := scratch.Get().(*[]byte) //nolint:errcheck // the pool holds nothing else
-	defer scratch.Put(block)
-	*block = s2.Encode((*block)[:cap(*block)], source)
-	return slices.Clone(*block)
-}
-
-var scratch = sync.Pool{New: func() any { return new([]byte) }}
 
 // splitRecord returns the parts of a record, if it is whole.
 func splitRecord(record []byte) (text, block []byte, ok bool) {
@@ -209,5 +198,5 @@ func (j *journal) source(dst []byte, s *stored) ([]byte, error) {
 	if !ok {
 		return nil, errDamaged
 	}
-	return s2.Decode(dst[:cap(dst)], block)
+	return unpack(dst[:0], block)
 }

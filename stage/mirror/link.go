@@ -78,8 +78,8 @@ type linker struct {
 
 // A place is all that decides what a reference with a path becomes.
 type place struct {
-	baseFolder, folder string
-	query              encoding.Encoding
+	baseFolder, folder, session string
+	query                       encoding.Encoding
 }
 
 // A target is what a reference without its anchor becomes.
@@ -96,7 +96,7 @@ func (l *linker) begin(e *entry, query encoding.Encoding) {
 	l.from, l.base = e, page.Resolver()
 	l.base.Query = query
 	baseFolder, _ := l.base.Resolve(".") // if that fails, so does every relative reference
-	if next := (place{baseFolder, path.Dir(e.Name), query}); next != l.place || len(l.known) > maxKnown {
+	if next := (place{baseFolder, path.Dir(e.Name), e.Session, query}); next != l.place || len(l.known) > maxKnown {
 		l.place = next
 		clear(l.known)
 	}
@@ -145,7 +145,11 @@ func (l *linker) target(ref string) target {
 		return target{}
 	}
 	plain, _ := urlx.CutFragment(url)
-	if name, fragment := l.find(plain + urlx.Route(url)); name != "" {
+	crawled := plain
+	if l.place.session != "" {
+		crawled = urlx.Normalizer{DropParams: []string{l.place.session}}.Clean(plain)
+	}
+	if name, fragment := l.find(crawled + urlx.Route(url)); name != "" {
 		return target{relative(l.place.folder, name), fragment, true}
 	}
 	if urlx.IsHTTP(ref) {
@@ -159,7 +163,7 @@ func (l *linker) target(ref string) target {
 func relative(folder, name string) string {
 	var ref strings.Builder
 	ref.Grow(len(name))
-	for ; folder != "." && !(strings.HasPrefix(name, folder) && strings.HasPrefix(name[len(folder):], "/")); folder = path.Dir(folder) {
+	for ; folder != "." && !isWithin(name, folder); folder = path.Dir(folder) {
 		ref.WriteString("../")
 	}
 	if folder != "." {
@@ -173,6 +177,11 @@ func relative(folder, name string) string {
 		}
 	}
 	return ref.String()
+}
+
+func isWithin(name, folder string) bool {
+	rest, ok := strings.CutPrefix(name, folder)
+	return ok && strings.HasPrefix(rest, "/")
 }
 
 // isPlain reports whether c means itself in a relative URL, in any attribute and in CSS.

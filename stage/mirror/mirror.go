@@ -128,12 +128,13 @@ func (m *Mirror) Write(p *stage.Page) error {
 		return nil
 	}
 	old, had := m.journal.entries[d.URL] // only this goroutine changes them
-	if !had && d.Type+d.Location == "" && d.Hash == "" {
+	if !had && d.Hash+d.Location == "" {
 		return nil
 	}
 	if err := m.start(); err != nil || p.Restored || d.same {
 		return err
 	}
+	d.Session = p.SessionParam
 	return m.explain(m.write(d, &old.entry))
 }
 

@@ -120,6 +120,14 @@ func TestLinks(t *testing.T) {
 	})
 }
 
+func TestLinksWithASessionID(t *testing.T) {
+	const id = "?sid=0123456789abcdef0123"
+	got := copyOf(t, pipecrawl.Config{Transport: web{
+		"http://a.test/": sitetest.Links("/"+id, "/a"+id, "/b"+id), "http://a.test/a": html("a"), "http://a.test/b": html("b"),
+	}})
+	same(t, "home", got["a.test/index.html"], `<a href="index.html">link</a><a href="a.html">link</a><a href="b.html">link</a>`)
+}
+
 func TestCharsets(t *testing.T) {
 	const link = `<a href="/q?é">`
 	got := copyOf(t, pipecrawl.Config{Transport: web{
@@ -138,7 +146,9 @@ func TestCharsets(t *testing.T) {
 
 func TestLargeFile(t *testing.T) {
 	large := strings.Repeat("0123456789", 3_400_000)
-	got := copyOf(t, pipecrawl.Config{Transport: web{"http://a.test/": sitetest.Links("/large"), "http://a.test/large": text(large)}})
+	page := large[:9<<20]
+	got := copyOf(t, pipecrawl.Config{Transport: web{"http://a.test/": html(page + `<a href="/large">`), "http://a.test/large": text(large)}})
+	same(t, "a page of several blocks", got["a.test/index.html"] == page+`<a href="large">`, true)
 	same(t, "whole, and with no temporary file left", []any{got["a.test/large"] == large, len(got)}, []any{true, 2})
 }
 

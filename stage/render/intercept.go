@@ -36,7 +36,7 @@ func (t *tab) onRequest(event any) {
 		case top && !t.served:
 			t.served, t.answered = true, time.Now()
 			t.tasks.Go(func() { t.answer(e, t.client.document) })
-		case top || !needed(e) && !(t.Images && isImage(e)):
+		case top || !needed(e) && (!t.Images || !isImage(e)):
 			t.tasks.Go(func() { t.answer(e, nil) })
 		case t.asked == maxRequests:
 			t.note(t.client.page.URL, fmt.Sprintf("the page is over the limit of %d requests", maxRequests))

@@ -80,6 +80,11 @@ func TestAFilteredCrawlGoesByItsShallowestPages(t *testing.T) {
 	expect(t, "text", text(t, r), "1 http://a.test/\\x1b[2J\n0 http://a.test/x\n")
 }
 
+func TestASeedsOwnFilesAreNoSeeds(t *testing.T) {
+	r := read(t, `{"url":"http://cdn.test/a.css","depth":0,"asset":true}`, `{"url":"http://a.test/","depth":0,"links":[{"url":"http://cdn.test/a.css"}]}`)
+	expect(t, "seeds", each(r.seeds, func(n *node) string { return n.url }), []string{"http://a.test/"})
+}
+
 func TestBadLinesAndRepeatsAreLeftOut(t *testing.T) {
 	const good = `{"url":"http://a.test/","links":[{"url":"http://a.test/"}]}`
 	input, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.Join([]string{
