@@ -26,7 +26,7 @@ import (
 )
 
 // Version is the version of the library and the command.
-const Version = "0.1.0"
+const Version = "0.2.0"
 
 // Defaults of [Config].
 const (
