@@ -262,7 +262,7 @@ func (f *checkFlags) encode(r *check.Result) []byte {
 	case "github":
 		return r.GitHub(f.referrers)
 	}
-	return r.Text(f.referrers, isStdout(f.output) && watch.IsTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
+	return r.Text(f.referrers, isStdout(f.output) && os.Getenv("NO_COLOR") == "" && watch.TakesEscapes(os.Stdout))
 }
 
 // conclude sums the check up, and returns its exit. What it has not seen is said even with --quiet.

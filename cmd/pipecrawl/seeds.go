@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -65,7 +67,7 @@ func (f *seedFlags) add(c *crawl, arg string) error {
 		return nil
 	}
 	if u, err := url.Parse(arg); err == nil && u.Scheme == "file" {
-		arg = filepath.FromSlash(u.Path)
+		arg = filepath.FromSlash(filePath(u, runtime.GOOS))
 	}
 	info, err := os.Stat(arg)
 	switch {
@@ -80,7 +82,7 @@ func (f *seedFlags) add(c *crawl, arg string) error {
 	case err == nil && slices.Contains([]string{".html", ".htm", ".xhtml"}, strings.ToLower(filepath.Ext(arg))):
 		c.reads = append(c.reads, arg)
 		return f.mount(c, folder{dir: filepath.Dir(arg), file: filepath.Base(arg)})
-	case err == nil && strings.ContainsAny(arg, "./"):
+	case err == nil && strings.ContainsAny(arg, `./\`):
 		return usagef("%s is not an HTML file; to read a list of seeds from it, use -i %[1]s", arg)
 	case err != nil && (strings.HasPrefix(arg, ".") || filepath.IsAbs(arg) && !strings.HasPrefix(arg, "//")): // no host starts so
 		return usagef("cannot read the seed %s: %w", arg, errors.Unwrap(err))
@@ -93,6 +95,23 @@ func (f *seedFlags) add(c *crawl, arg string) error {
 	}
 	c.Seeds = append(c.Seeds, arg)
 	return nil
+}
+
+var startsWithDrive = regexp.MustCompile(`^/+[A-Za-z]:`)
+
+// filePath returns the path that a file: URL names on the system goos, with slashes.
+func filePath(u *url.URL, goos string) string {
+	if goos != "windows" {
+		return u.Path
+	}
+	path := u.Path
+	if u.Host != "" && !strings.EqualFold(u.Host, "localhost") {
+		path = "//" + u.Host + path // a share, or the drive of file://C:/x
+	}
+	if startsWithDrive.MatchString(path) {
+		return strings.TrimLeft(path, "/")
+	}
+	return path
 }
 
 // mount serves a folder under a base URL of its own, and makes a seed of it.

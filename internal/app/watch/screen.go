@@ -25,7 +25,7 @@ type Screen struct {
 
 	mu     sync.Mutex
 	stderr *os.File
-	live   bool   // stderr is a terminal
+	live   bool   // stderr takes escape sequences
 	footer bool   // another program may be printing our stdout on it
 	line   string // as it is shown
 	rows   int    // of the terminal, while its last row is set aside
@@ -34,9 +34,9 @@ type Screen struct {
 
 // NewScreen returns the screen of a command with these streams.
 func NewScreen(stdout, stderr *os.File) *Screen {
-	s := &Screen{Stdout: stdout, stderr: stderr, live: IsTerminal(stderr) && os.Getenv("TERM") != "dumb"}
+	s := &Screen{Stdout: stdout, stderr: stderr, live: TakesEscapes(stderr)}
 	s.Stderr = above{s, stderr}
-	if IsTerminal(stdout) {
+	if isTerminal(stdout) {
 		s.Stdout = above{s, stdout}
 	} else if info, err := stdout.Stat(); err == nil {
 		s.footer = info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) != 0
@@ -44,8 +44,13 @@ func NewScreen(stdout, stderr *os.File) *Screen {
 	return s
 }
 
-// IsTerminal reports whether f is a terminal.
-func IsTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+// TakesEscapes reports whether f is a terminal that obeys escape sequences. A
+// Windows console is switched to the mode in which it does.
+func TakesEscapes(f *os.File) bool {
+	return isTerminal(f) && os.Getenv("TERM") != "dumb" && enableEscapes(f)
+}
 
 // above writes whole lines, and keeps the progress line below them.
 type above struct {
