@@ -43,6 +43,7 @@ A check that saw nothing, or was cut short, gives exit code 1.`,
 	f := new(checkFlags)
 	features := []feature{f, &seedFlags{survey: survey}, new(replayFlags), new(reachFlags), new(paceFlags), new(identityFlags), new(urlFlags), new(renderFlags), &f.state, new(watchFlags)}
 	crawlCommand(a, cmd, features, f.run)
+	commonFlags(cmd, "offline", "base-url", "exclude", "anchors", "accept", "fail-on", "baseline", "cache", "format", "output", "max-depth", "quiet")
 	lacks(cmd, "a link can break while its page stays the same; to fail only on new problems, use --baseline", "since")
 	lacks(cmd, "it does not download all that it checks; archive the site with a crawl, pipecrawl SEED --warc FILE", "warc", "mirror")
 	lacks(cmd, "it checks every link of a page; narrow it with --include or --exclude", "follow")

@@ -12,13 +12,14 @@ import (
 )
 
 const (
-	groupAnnotation = "group"
+	groupAnnotation  = "group"
+	commonAnnotation = "common"
 	// lacksAnnotation, with a flag's name after it, says why a command lacks that flag of a crawl.
 	lacksAnnotation = "lacks "
 	helpWidth       = 100
 )
 
-// flagGroup adds the flags that define makes to cmd, under a heading of --help.
+// flagGroup adds the flags that define makes to cmd, under a heading of the help.
 func flagGroup(cmd *cobra.Command, heading string, define func(*pflag.FlagSet)) {
 	flags := pflag.NewFlagSet(heading, pflag.ContinueOnError)
 	flags.SortFlags, cmd.Flags().SortFlags = false, false
@@ -32,7 +33,7 @@ func flagGroup(cmd *cobra.Command, heading string, define func(*pflag.FlagSet)) 
 	})
 }
 
-// usage is cobra's, with the flags in their groups.
+// usage is cobra's, with the common flags for --help, and else all in their groups.
 func usage(cmd *cobra.Command) error {
 	var b strings.Builder
 	fmt.Fprintf(&b, "Usage:\n  %s\n", cmd.UseLine())
@@ -47,6 +48,22 @@ func usage(cmd *cobra.Command) error {
 	if cmd.HasExample() {
 		fmt.Fprintf(&b, "\nExamples:\n%s\n", cmd.Example)
 	}
+	if common := strings.Fields(cmd.Annotations[commonAnnotation]); len(common) > 0 && cmd.Flags().Changed("help") {
+		writeCommon(&b, cmd, common)
+	} else {
+		for _, group := range flagGroups(cmd) {
+			fmt.Fprintf(&b, "\n%s:\n%s", group.Name(), group.FlagUsagesWrapped(helpWidth))
+		}
+	}
+	if !cmd.HasParent() {
+		b.WriteString("\nExit codes: 0 finished, 1 failed, 2 wrong usage, 3 broken links (check), 4 incomplete, 130 interrupted.\n")
+	}
+	_, err := io.WriteString(cmd.OutOrStdout(), b.String())
+	return err
+}
+
+// flagGroups returns the flags of cmd under their headings.
+func flagGroups(cmd *cobra.Command) []*pflag.FlagSet {
 	var groups []*pflag.FlagSet
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {
 		heading := append(f.Annotations[groupAnnotation], "Other")[0]
@@ -60,24 +77,41 @@ func usage(cmd *cobra.Command) error {
 	// A command's own groups, which are not in this list, come first.
 	order := []string{"Seeds", "Output", "Reach", "Content", "State", "Pace", "Identity", "Rendering", "URLs", "Watching", "Other"}
 	slices.SortStableFunc(groups, func(a, b *pflag.FlagSet) int { return slices.Index(order, a.Name()) - slices.Index(order, b.Name()) })
-	for _, group := range groups {
-		fmt.Fprintf(&b, "\n%s:\n%s", group.Name(), group.FlagUsagesWrapped(helpWidth))
+	return groups
+}
+
+// writeCommon describes the common flags of cmd, and says where the rest are.
+func writeCommon(b *strings.Builder, cmd *cobra.Command, common []string) {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.SortFlags = false
+	for _, name := range common {
+		flags.AddFlag(cmd.Flags().Lookup(name))
 	}
-	if !cmd.HasParent() {
-		b.WriteString("\nExit codes: 0 finished, 1 failed, 2 wrong usage, 3 broken links (check), 4 incomplete, 130 interrupted.\n")
-	}
-	_, err := io.WriteString(cmd.OutOrStdout(), b.String())
-	return err
+	fmt.Fprintf(b, "\nCommon flags (\"%s\" shows all):\n%s", fullHelp(cmd), flags.FlagUsagesWrapped(helpWidth))
+}
+
+// fullHelp returns the command line that describes all flags of cmd.
+func fullHelp(cmd *cobra.Command) string {
+	return strings.Join(slices.Insert(strings.Fields(cmd.CommandPath()), 1, "help"), " ")
+}
+
+// commonFlags names the flags that cmd's --help shows. The help command shows all.
+func commonFlags(cmd *cobra.Command, flags ...string) {
+	annotate(cmd, commonAnnotation, strings.Join(flags, " "))
 }
 
 // lacks gives the reason why cmd takes none of these flags of a crawl.
 func lacks(cmd *cobra.Command, why string, flags ...string) {
+	for _, flag := range flags {
+		annotate(cmd, lacksAnnotation+flag, why)
+	}
+}
+
+func annotate(cmd *cobra.Command, key, value string) {
 	if cmd.Annotations == nil {
 		cmd.Annotations = map[string]string{}
 	}
-	for _, flag := range flags {
-		cmd.Annotations[lacksAnnotation+flag] = why
-	}
+	cmd.Annotations[key] = value
 }
 
 func flagError(cmd *cobra.Command, err error) error {
@@ -93,7 +127,7 @@ func flagError(cmd *cobra.Command, err error) error {
 			return usagef("%w; did you mean %s?", err, like)
 		}
 	}
-	return usagef("%w; see %s --help", err, cmd.CommandPath())
+	return usagef("%w; see %s", err, fullHelp(cmd))
 }
 
 // flagsLike names the flags of cmd that hold name, or are a slip of the finger from it.

@@ -32,6 +32,7 @@ func linksCommand(a *app) *cobra.Command {
 	lacks(cmd, "it prints bare URLs; a crawl, pipecrawl SEED, takes that flag and has the links in its records",
 		"state", "crawl", "since", "warc", "mirror", "exec", "with", "select", "each", "follow", "format", "content", "skips")
 	features := []feature{new(seedFlags), new(replayFlags), new(reachFlags), new(paceFlags), new(identityFlags), new(urlFlags), new(renderFlags), new(watchFlags)}
+	commonFlags(cmd, "recursive", "output", "input", "scope", "exclude", "max-pages", "render", "quiet")
 	return crawlCommand(a, cmd, features, func(c *crawl) error {
 		if err := c.stream(output, newLinks()); err != nil {
 			return err

@@ -14,11 +14,9 @@ func rootCommand(a *app) *cobra.Command {
 
 A SEED is a URL, a host (http:// is assumed), a folder, an HTML file, or - for a
 list on stdin. The crawl stays on the seeds' sites and obeys robots.txt.`,
-		Example: `  pipecrawl example.com | jq -r .url
-  pipecrawl example.com | jq -c 'select(.status == 404) | {url, referrer}'
+		Example: `  pipecrawl example.com | jq -c 'select(.status == 404) | {url, referrer}'
   pipecrawl example.com/docs/ --scope path --with markdown -o docs.ndjson
   pipecrawl shop.example --each .product --select name=h2 --follow a.next --format csv
-  pipecrawl -i seeds.txt --state crawl.state -o crawl.ndjson
   pipecrawl check ./public`,
 		Version:       pipecrawl.Version,
 		Args:          cobra.ArbitraryArgs,
@@ -33,6 +31,7 @@ list on stdin. The crawl stays on the seeds' sites and obeys robots.txt.`,
 		new(outputFlags), new(warcFlags), new(mirrorFlags), new(renderFlags), &scrapeFlags{content: content}, content, new(stateFlags), new(sinceFlags), new(watchFlags),
 	}
 	crawlCommand(a, cmd, features, (*crawl).runAndSummarize)
+	commonFlags(cmd, "output", "scope", "exclude", "max-depth", "max-pages", "with", "each", "select", "format", "mirror", "render", "state", "delay", "quiet")
 	cobra.EnableCommandSorting = false
 	cmd.AddCommand(checkCommand(a), linksCommand(a), reportCommand(a), uiCommand(a),
 		statusCommand(a), exportCommand(a), robotsCommand(a), resolveCommand(a))

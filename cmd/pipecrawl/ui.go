@@ -30,6 +30,7 @@ or tick the box that the page has for them.`,
 		fs.Var(number{&port, 0}, "port", "the port to listen on (default a free one)")
 	})
 	features := []feature{new(reachFlags), new(paceFlags), new(identityFlags), new(urlFlags)}
+	commonFlags(cmd, "port", "scope", "exclude", "max-depth", "max-pages", "delay")
 	return crawlCommand(a, cmd, features, func(c *crawl) error {
 		if port > math.MaxUint16 {
 			return usagef("--port %d: the highest port is %d", port, math.MaxUint16)
