@@ -14,7 +14,7 @@ import (
 const (
 	groupAnnotation  = "group"
 	commonAnnotation = "common"
-	// lacksAnnotation, with a flag's name after it, says why a command lacks that flag of a crawl.
+	// lacksAnnotation, with a flag's name after it, says why a command lacks that flag.
 	lacksAnnotation = "lacks "
 	helpWidth       = 100
 )
@@ -100,7 +100,7 @@ func commonFlags(cmd *cobra.Command, flags ...string) {
 	annotate(cmd, commonAnnotation, strings.Join(flags, " "))
 }
 
-// lacks gives the reason why cmd takes none of these flags of a crawl.
+// lacks gives the reason why cmd takes none of these flags, which a user may expect.
 func lacks(cmd *cobra.Command, why string, flags ...string) {
 	for _, flag := range flags {
 		annotate(cmd, lacksAnnotation+flag, why)
@@ -141,6 +141,20 @@ func flagsLike(cmd *cobra.Command, name string) string {
 	})
 	if like := slices.Compact(names.SuggestionsFor(name)); len(like) > 0 {
 		return "--" + strings.Join(like, " or --")
+	}
+	return ""
+}
+
+// commandLike says what a user may have meant by a seed that looks like a command of cmd.
+func commandLike(cmd *cobra.Command, word string) string {
+	switch similar := cmd.SuggestionsFor(word); {
+	case cmd.HasParent() || len(word) <= 3 || strings.ContainsAny(word, "./:"):
+	case word == "version":
+		return "--version"
+	case word == "crawl":
+		return cmd.Name() + " SEED"
+	case len(similar) > 0:
+		return similar[0]
 	}
 	return ""
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -34,6 +35,9 @@ func (f *outputFlags) apply(c *crawl) error {
 		return err
 	} else if isCSV {
 		return f.format.writeCSV(c, f.path)
+	}
+	if strings.EqualFold(filepath.Ext(f.path), ".csv") && !c.cmd.Flags().Changed("format") {
+		c.say("%s will hold NDJSON; for CSV, add --format csv", f.path)
 	}
 	return c.stream(f.path, (*stage.Page).Line)
 }

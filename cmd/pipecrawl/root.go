@@ -32,6 +32,11 @@ list on stdin. The crawl stays on the seeds' sites and obeys robots.txt.`,
 	}
 	crawlCommand(a, cmd, features, (*crawl).runAndSummarize)
 	commonFlags(cmd, "output", "scope", "exclude", "max-depth", "max-pages", "with", "each", "select", "format", "mirror", "render", "state", "delay", "quiet")
+	for _, field := range []string{"text", "markdown", "chunks", "meta"} {
+		lacks(cmd, "use --with "+field, field)
+	}
+	lacks(cmd, "a crawl always follows links; --max-depth limits it", "recursive", "r")
+	lacks(cmd, "it is a flag of pipecrawl check", "offline")
 	cobra.EnableCommandSorting = false
 	cmd.AddCommand(checkCommand(a), linksCommand(a), reportCommand(a), uiCommand(a),
 		statusCommand(a), exportCommand(a), robotsCommand(a), resolveCommand(a))

@@ -87,8 +87,8 @@ func (f *seedFlags) add(c *crawl, arg string) error {
 	case err != nil && (strings.HasPrefix(arg, ".") || filepath.IsAbs(arg) && !strings.HasPrefix(arg, "//")): // no host starts so
 		return usagef("cannot read the seed %s: %w", arg, errors.Unwrap(err))
 	}
-	if similar := c.cmd.SuggestionsFor(arg); len(similar) > 0 && len(arg) > 3 && !strings.ContainsAny(arg, "./:") {
-		return usagef("there is no command or folder %q; did you mean %s? For a host, write http://%[1]s", arg, similar[0])
+	if meant := commandLike(c.cmd, arg); meant != "" {
+		return usagef("there is no command or folder %q; did you mean %s? For a host, write http://%[1]s", arg, meant)
 	}
 	if _, err := urlx.Seed(arg); err != nil {
 		return usagef("%w", err)
