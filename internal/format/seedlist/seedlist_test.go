@@ -39,6 +39,8 @@ func TestListsAsPeopleSaveThem(t *testing.T) {
 		"- <" + a + ">\n2. “" + b + "”",
 		`"http:\/\/a.test\/"` + "\n" + `"` + b + `"`,
 		"URL\na.test\n" + b, "Links:\na.test\n" + b, "My sites\n\na.test\n" + b, "Spring 2024, v1.2\na.test\n" + b,
+		"url,status,referrer,error.message\n" + a + ",200,,\n" + b + ",200," + a + ",\n",
+		"data.name,URL\nTea," + a + "\nTin," + b + "\n",
 		"url,title\n" + a + ",Home\n" + b + `,"One, two"` + "\n,\n",
 		"Adresse;Titel\n" + a + ";Start\n" + b + ";Zwei",
 		"sep=;\nTitle;Image URL;Link\nNode.js;http://c.test/;a.test\nIssue #1;;" + b,

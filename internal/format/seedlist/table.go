@@ -26,7 +26,9 @@ func header(row string, first bool) (*table, bool) {
 	best := 0
 	for _, separator := range separators {
 		cells := split(row, separator)
-		if slices.ContainsFunc(cells, func(cell string) bool { return isURL(cell) || strings.Contains(cell, "://") }) {
+		// Beside a column "url", a name such as "error.message" is no host.
+		named := first && slices.ContainsFunc(cells, func(cell string) bool { return strings.EqualFold(cell, "url") })
+		if strings.Contains(row, "://") || !named && slices.ContainsFunc(cells, isURL) {
 			return nil, false
 		}
 		if first && t == nil && len(cells) > 1 && cells[1] != "" && !strings.Contains(row, string(separator)+" ") {
