@@ -56,9 +56,10 @@ func param(u *url.URL, name string) int {
 
 // facetedShop has 200 items, and over 46,000 ways to filter them.
 func facetedShop(u *url.URL) (title, text string, links []string) {
-	if u.Path == "/item" {
+	switch u.Path {
+	case "/item":
 		return "Item " + u.RawQuery, sentence(param(u, "id"), 30), nil
-	} else if u.Path == "/login" {
+	case "/login":
 		return "", "Log in", []string{"/login?to=" + url.QueryEscape(u.RequestURI())}
 	}
 	with := func(name string, value int) string {
