@@ -193,7 +193,8 @@ func TestLargeSitesLoseNothing(t *testing.T) {
 
 func TestTrapsAcrossRuns(t *testing.T) {
 	endless := livingSite(func(u *url.URL) (string, string, []string) {
-		return "", "", []string{fmt.Sprint("?year=2027&day=", min(param(u, "day")+1, 599))}
+		month := min(12*max(param(u, "year")-2000, 0)+param(u, "month")+1, 599)
+		return "", "", []string{fmt.Sprintf("?year=%d&month=%d", 2000+month/12, month%12)}
 	})
 	for kind, setUp := range storeKinds {
 		t.Run(kind, func(t *testing.T) {

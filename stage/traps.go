@@ -18,6 +18,9 @@ const (
 	// A family is dry after so many pages in a row that yield nothing.
 	dryPages = 20
 
+	// After so many pages in a row that yield, only one in sampleRate is read.
+	richPages, sampleRate = 64, 16
+
 	// Pages that yield nothing may lead to so many more of a family's URLs.
 	maxValues = 1280 // with a new value, such as the next page; a page that yields renews this
 	valueCost = 4    // what one counts for if it is a date, or not its page's only new link
@@ -46,8 +49,10 @@ type Traps struct {
 	families *simplelru.LRU[uint64, *family]
 }
 
-// A family counts its pages since the last that yielded, and what it has used of its limits.
-type family struct{ barren, values, mixes int }
+type family struct {
+	rich, barren  int // its last pages in a row that yielded, or did not
+	values, mixes int // what it has used of its limits
+}
 
 // Step returns the step "traps".
 func (s *Traps) Step() Step { return linkStep("traps", s, 0) }
@@ -140,6 +145,10 @@ func (s *Traps) judge(p *Page, own uint64, mayYield bool, familyOf func(url stri
 		f = new(family)
 		s.families.Add(own, f)
 	}
+	if f.rich >= richPages && f.rich%sampleRate != 0 {
+		f.rich++
+		return
+	}
 	var leads []lead
 	yields, lists := !known, false
 	for i := range p.Links {
@@ -161,9 +170,9 @@ func (s *Traps) judge(p *Page, own uint64, mayYield bool, familyOf func(url stri
 		}
 	}
 	if yields = mayYield && (yields || p.succeeded() && s.seen.addContent(p, own)); yields {
-		*f = family{mixes: max(f.mixes-mixRefund, 0)}
+		*f = family{rich: f.rich + 1, mixes: max(f.mixes-mixRefund, 0)}
 	} else {
-		f.barren++
+		f.rich, f.barren = 0, f.barren+1
 	}
 	// To list the pages of a family that yields is of use. It renews nothing, or two
 	// families that link to each other, as months and days do, would never end.

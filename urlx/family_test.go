@@ -42,3 +42,13 @@ func TestEchoes(t *testing.T) {
 		}
 	}
 }
+
+func TestDate(t *testing.T) {
+	for target, want := range map[string]string{
+		"/?page=2027": "", "/?m=3&d=4": "", "/?y=2027&view=list&m=3": "2027 3 ", "/2027/March/": "2027 March ", "/?on=20271231": "20271231 ",
+	} {
+		if got := Date("http://h:2027" + target); got != want {
+			t.Errorf("Date(%q) = %q, want %q", target, got, want)
+		}
+	}
+}
