@@ -39,13 +39,13 @@ type site struct {
 	http, https       string // the URL of the index page
 }
 
+// No site may link to another port of 127.0.0.1, which wget2 would take for the same host.
 var catalogue = []site{
 	{name: "PostgreSQL", pkg: "postgresql-doc-15", folder: "usr/share/doc/postgresql-doc-15/html"},
 	{name: "Python", pkg: "python3.11-doc", folder: "usr/share/doc/python3.11/html"},
 	{name: "JDK", pkg: "openjdk-17-doc", folder: "usr/share/doc/openjdk-17-jre-headless/api"},
 	{name: "Apache", pkg: "apache2-doc", folder: "usr/share/doc/apache2-doc/manual"},
 	{name: "Linux", pkg: "linux-doc-6.1", folder: "usr/share/doc/linux-doc-6.1/html", unlinked: "/search.html"},
-	{name: "Django", pkg: "python-django-doc", folder: "usr/share/doc/python-django-doc/html", unlinked: "/search.html"},
 	{name: "SQLite", pkg: "sqlite3-doc", folder: "usr/share/doc/sqlite3"},
 }
 

@@ -54,6 +54,7 @@ func crawlHTTP(b *bench) {
 	for _, name := range []string{"PostgreSQL", "Python", "JDK"} {
 		s := b.site(name)
 		b.race(s, s.http,
+			b.crawler("pipecrawl, default settings", "-q", s.http),
 			job{name: "colly", argv: []string{b.colly(), s.http}},
 			job{name: "the library's iterator", argv: []string{b.probe, "iterate", s.http, "0"}},
 			job{name: "the same, with five idle stages", argv: []string{b.probe, "iterate", s.http, "5"}})
@@ -69,14 +70,14 @@ func crawlHTTPS(b *bench) {
 
 func crawlOthers(b *bench) {
 	comparisonHeading()
-	for _, name := range []string{"Apache", "Linux", "Django", "SQLite"} {
+	for _, name := range []string{"Apache", "Linux", "SQLite"} {
 		b.race(b.site(name), b.site(name).http)
 	}
 }
 
 func crawlOthersHTTPS(b *bench) {
 	comparisonHeading()
-	for _, name := range []string{"Django", "SQLite"} {
+	for _, name := range []string{"Linux", "SQLite"} {
 		b.race(b.site(name), b.site(name).https)
 	}
 }

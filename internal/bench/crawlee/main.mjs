@@ -8,7 +8,7 @@ const crawler = new PlaywrightCrawler({
   launchContext: {launchOptions: {executablePath}},
   async requestHandler({page, enqueueLinks}) {
     await page.content();
-    await enqueueLinks();
+    await enqueueLinks({strategy: 'same-origin'});
   },
 }, new Configuration({persistStorage: false}));
 const {requestsFinished} = await crawler.run([seed]);
