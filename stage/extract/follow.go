@@ -53,15 +53,17 @@ func (s *Follow) Process(ctx context.Context, p *stage.Page) (err error) {
 	case !hasHTML(p):
 		return nil
 	default:
-		want := func(match *html.Node) error {
-			for _, n := range append(slices.Collect(match.Descendants()), match) {
-				if target, isLink := linkOf(base, n); isLink {
-					wanted[target] = true
+		find := func(doc *html.Node) {
+			err = search(ctx, doc, s.css, false, func(match *html.Node) error {
+				for _, n := range append(slices.Collect(match.Descendants()), match) {
+					if target, isLink := linkOf(base, n); isLink {
+						wanted[target] = true
+					}
 				}
-			}
-			return nil
+				return nil
+			})
 		}
-		if err := withTree(ctx, p, true, func(doc *html.Node) { err = search(ctx, doc, s.css, false, want) }); err != nil {
+		if err := withTree(ctx, p, true, find); err != nil {
 			return err
 		}
 	}
