@@ -81,6 +81,9 @@ func Ending(s pipecrawl.Stats) string {
 		if n := s.Skips[stage.SkipUnconfirmed]; n > 0 {
 			return fmt.Sprintf("done but for %s that an earlier run may have sent, and that may not be repeated", Count(n, "request"))
 		}
+		if n := s.Skips[stage.SkipUnarchived]; n > 0 {
+			return fmt.Sprintf("done but for %s that the archive lacks", Count(n, "URL"))
+		}
 		if n := s.Skips[stage.SkipBudget]; n > 0 {
 			return fmt.Sprintf("cut short by --max-pages-per-host, with %s left", Count(n, "URL"))
 		}
