@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"github.com/pipecrawl/pipecrawl/stage/render"
 )
@@ -44,7 +45,13 @@ func rendering(b *bench) {
 		return
 	}
 	seed := b.site("Python").http
-	jobs := []job{says(b.crawler("`--render`", "--render", "--browser", browser, "-n", comma(pages), seed), "200: "+comma(pages))}
+	own := b.crawler("`--render`", "--render", "--browser", browser, "-n", comma(pages), seed)
+	own.after = func(stderr string) {
+		if !strings.Contains(stderr, "Crawled "+comma(pages)) || strings.Contains(stderr, "stage:") {
+			failf("some pages were not rendered:\n%s", stderr)
+		}
+	}
+	jobs := []job{own}
 	if _, err := exec.LookPath("npm"); err == nil {
 		dir := filepath.Join(b.dir, "crawlee")
 		b.shell("internal/bench/crawlee", `mkdir -p "$1"; cp * "$1"; cd "$1"; [ -d node_modules ] || npm install --silent --ignore-scripts`, dir)
