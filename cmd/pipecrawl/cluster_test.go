@@ -130,13 +130,16 @@ func TestCluster(t *testing.T) {
 			follower, early := c.command("export", "--follow"), c.worker()
 			first := c.worker(c.seeds()...)
 			awaitWork(t, first, early)
-			late := c.worker()
+			late, differing := c.worker(), map[string]*process{} // all at once, while the crawl is sure to be running
+			for _, flag := range []string{"--assets", "--max-pages=5", "--delay=1s"} {
+				differing[flag] = c.worker(flag)
+			}
 			awaitWork(t, late)
 			if status := c.command("status").exits(0).stdout.String(); !strings.Contains(status, "3 workers running") {
 				t.Errorf("status:\n%s", status)
 			}
-			for _, flag := range []string{"--assets", "--max-pages=5", "--delay=1s"} {
-				if said := c.worker(flag).exits(exitFailed).stderr.String(); !strings.Contains(said, strings.Split(flag, "=")[0]) {
+			for flag, worker := range differing {
+				if said := worker.exits(exitFailed).stderr.String(); !strings.Contains(said, strings.Split(flag, "=")[0]) {
 					t.Errorf("a worker with %s was told: %s", flag, said)
 				}
 			}
