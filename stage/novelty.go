@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	generation = 1 << 18 // hashes; two take about 10 MB
+	generation = 1 << 18 // hashes; two take 19 MB
 
 	// phraseWords is the length of a run of known words that is new text. Shorter
 	// ones come of sorting and filtering what is known, and of clocks and counters.
