@@ -75,6 +75,20 @@ func TestOneAddressWithManyNames(t *testing.T) {
 	}
 }
 
+func TestTheCrawlsOfAProcessShareAnAddress(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := &farm{takes: time.Second}
+		var crawls sync.WaitGroup
+		for _, seed := range []string{"http://u%d.a.test/", "http://u%d.b.test/"} {
+			crawls.Go(func() {
+				equal(t, "pages", crawl(t, f.config(numbered(seed, 30)...)).stats.Pages, map[string]int{"200": 30})
+			})
+		}
+		crawls.Wait()
+		equal(t, "requests at once", f.peak, 16)
+	})
+}
+
 type transportFunc func(*http.Request) (*http.Response, error)
 
 func (f transportFunc) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }

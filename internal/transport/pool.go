@@ -22,7 +22,7 @@ const maxIdleTime = time.Minute
 // and lets a dial outlive its request.
 type pool struct {
 	dialer  *dialer
-	slots   slots
+	slots   int // at each address
 	maxIdle int
 	closed  atomic.Bool
 
@@ -48,7 +48,7 @@ type conn struct {
 func newPool(d *dialer, concurrency, perHost int) *pool {
 	return &pool{
 		dialer:   d,
-		slots:    slots{limit: int64(max(perAddress, perHost)), byAddress: map[string]*turnstile{}},
+		slots:    max(perAddress, perHost),
 		maxIdle:  max(64, concurrency, min(concurrency*perHost, 512)),
 		byOrigin: map[string][]*conn{},
 	}
@@ -65,7 +65,7 @@ func (p *pool) roundTrip(req *http.Request, origin string, reach urlx.Zone) (*ht
 		}
 		address = r.address()
 	}
-	free, err := p.slots.take(req.Context(), address)
+	free, err := addresses.take(req.Context(), address, p.slots)
 	if err != nil {
 		return nil, 0, err
 	}

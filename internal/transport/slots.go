@@ -11,10 +11,14 @@ import (
 // names it has, unless Options.PerHost is higher.
 const perAddress = 16
 
+// capacity is that of an address. A request takes a share of it by its client's limit.
+const capacity = 1 << 40
+
+// addresses are shared by all the clients of the process.
+var addresses = slots{byAddress: map[string]*turnstile{}}
+
 // slots bound the requests in flight to each address.
 type slots struct {
-	limit int64
-
 	mu        sync.Mutex
 	byAddress map[string]*turnstile
 }
@@ -24,29 +28,30 @@ type turnstile struct {
 	users int // that hold a slot, or wait for one
 }
 
-// take waits for a slot at the address, and returns the function that frees it.
+// take waits for one of so many slots at the address, and returns the function that frees it.
 // The empty address, which is not known, has no limit.
-func (s *slots) take(ctx context.Context, address string) (free func(), err error) {
+func (s *slots) take(ctx context.Context, address string, limit int) (free func(), err error) {
 	if address == "" {
 		return func() {}, nil
 	}
 	s.mu.Lock()
 	t := s.byAddress[address]
 	if t == nil {
-		t = &turnstile{Weighted: semaphore.NewWeighted(s.limit)}
+		t = &turnstile{Weighted: semaphore.NewWeighted(capacity)}
 		s.byAddress[address] = t
 	}
 	t.users++
 	s.mu.Unlock()
 
-	held := t.TryAcquire(1)
+	share := capacity / int64(limit)
+	held := t.TryAcquire(share)
 	if !held {
-		err = offTheClock(ctx, func() error { return t.Acquire(ctx, 1) })
+		err = offTheClock(ctx, func() error { return t.Acquire(ctx, share) })
 		held = err == nil
 	}
 	free = func() {
 		if held {
-			t.Release(1)
+			t.Release(share)
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
