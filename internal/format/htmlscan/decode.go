@@ -79,9 +79,12 @@ func encodingOf(body []byte, contentType string) (encoding.Encoding, string) {
 func namesOnlyUTF8(body []byte) bool {
 	head := body[:min(len(body), 1024)]
 	for i := index(head, 0, '='); i < len(head); i = index(head, i+1, '=') {
-		name := bytes.TrimRight(head[:i], whitespace)
+		end := i
+		for end > 0 && is(head[end-1], space) {
+			end--
+		}
 		value := bytes.TrimPrefix(head[i+1:], []byte(`"`))
-		if equalFold(name[max(len(name)-len("charset"), 0):], "charset") && !equalFold(value[:min(len(value), len("utf-8"))], "utf-8") {
+		if equalFold(head[max(end-len("charset"), 0):end], "charset") && !equalFold(value[:min(len(value), len("utf-8"))], "utf-8") {
 			return false
 		}
 	}

@@ -266,6 +266,7 @@ func FuzzScan(f *testing.F) {
 	f.Fuzz(func(t *testing.T, page []byte) {
 		original := bytes.Clone(page)
 		checkTokens(t, page)
+		checkNotable(t, page)
 
 		// Whatever the page holds, skimming misses nothing and the results are sound.
 		for _, xml := range []bool{false, true} {

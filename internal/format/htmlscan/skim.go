@@ -2,7 +2,6 @@ package htmlscan
 
 import (
 	"bytes"
-	"math/bits"
 
 	"github.com/pipecrawl/pipecrawl/internal/eight"
 )
@@ -22,49 +21,6 @@ func skim(b []byte, i int) int {
 			return next
 		}
 	}
-}
-
-// notable has a bit for each kind of markup that matters, in the entry of each
-// byte that may come first, second and third after its '<'.
-var notable = func() (t [3][256]uint32) {
-	for bit, name := range []string{
-		"a", "area", "base", "frame", "iframe", "link", "meta", // links
-		"noembed", "noframes", "plaintext", "script", "style", "textarea", "title", "xmp", // raw text
-		"math", "svg", "template", "!--", "![c", // nesting, comments and CDATA
-		"object", "video", // assets that need no src
-		"form", // for Rewrite
-	} {
-		for at := range t {
-			for c := range t[at] {
-				if at < len(name) && lower(byte(c)) == name[at] || at == len(name) && is(byte(c), endsName) || at > len(name) {
-					t[at][c] |= 1 << bit
-				}
-			}
-		}
-	}
-	return t
-}()
-
-func isNotable(b []byte, i int) bool {
-	return notable[0][b[i+1]]&notable[1][b[i+2]]&notable[2][b[i+3]] != 0
-}
-
-// nextNotable finds the first '<' that looks notable, wherever it stands.
-func nextNotable(b []byte, i int) int {
-	for ; i+64+3 <= len(b); i += 64 {
-		block := (*[64 + 3]byte)(b[i:])
-		for found := eight.Mask((*[64]byte)(block[:]), '<'); found != 0; found &= found - 1 {
-			if at := bits.TrailingZeros64(found) & 63; isNotable(block[:], at) {
-				return i + at
-			}
-		}
-	}
-	for ; i+3 < len(b); i++ {
-		if b[i] == '<' && isNotable(b, i) {
-			return i
-		}
-	}
-	return len(b)
 }
 
 // endsBetweenTags reports whether b, which starts between tags and holds nothing
