@@ -147,6 +147,7 @@ func (f *checkFlags) run(c *crawl) error {
 			return err
 		}
 	}
+	collectLess()
 	crawlErr := c.run()
 	if _, obstacle := errors.AsType[*frontier.Obstacle](crawlErr); crawlErr != nil && !obstacle && !errors.Is(crawlErr, errInterrupted) {
 		return crawlErr

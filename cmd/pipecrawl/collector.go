@@ -25,9 +25,12 @@ const (
 	largePercent  = 15
 )
 
-// moreSpare is how many further times spareBytes is allowed. A crawl that builds trees raises it:
-// they are all pointers, which are slow to write while the collector runs.
+// moreSpare is how many further times spareBytes is allowed.
 var moreSpare atomic.Int64
+
+// collectLess is for work that keeps trees or many links. Those are all pointers,
+// which are slow to mark, and slow to write while the collector runs.
+func collectLess() { moreSpare.Store(4) }
 
 // tuneCollector sets the collector's pace, unless the environment does.
 func tuneCollector() {

@@ -117,7 +117,7 @@ func (f *contentFlags) applyContent(c *crawl, content extract.Content) (err erro
 	if content.Text || content.Markdown || content.ChunkSize > 0 {
 		c.alsoDownload(extract.IsDocument)
 	}
-	moreSpare.Store(4)
+	collectLess()
 	c.addContentStep(content.Step())
 	c.summaries = append(c.summaries, func() string {
 		if content.Main.NeverMatched() {
