@@ -111,7 +111,7 @@ func (p *Pipeline) flow(ctx context.Context, e *engine.Engine) error {
 func shareWorkers(a, b stage.Step) bool {
 	computes := func(s stage.Step) bool {
 		switch s.Stage.(type) {
-		case stage.Parse, stage.Resolve, stage.Normalize, *stage.Scope, *stage.Dedup, *stage.Robots, stage.Emit:
+		case stage.Parse, stage.Resolve, stage.Normalize, *stage.Scope, *stage.Dedup, *stage.Robots, *stage.Traps, stage.Emit:
 			return s.Workers >= runtime.GOMAXPROCS(0)
 		}
 		return false

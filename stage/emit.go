@@ -98,8 +98,14 @@ func (r *Record) appendJSON(dst []byte) ([]byte, error) {
 	return append(dst, closer...), nil
 }
 
+// shortString is the length up to which most strings need no escapes, as URLs do not.
+const shortString = 256
+
 // appendString escapes what appendValue does, eight bytes at a time.
 func appendString(dst []byte, s string) []byte {
+	if len(s) <= shortString && eight.Plain(s, '"', '\\') {
+		return append(append(append(dst, '"'), s...), '"')
+	}
 	for dst = append(dst, '"'); ; {
 		n := eight.Unquoted(s)
 		if dst, s = append(dst, s[:n]...), s[n:]; s == "" {

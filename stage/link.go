@@ -56,9 +56,9 @@ type Link struct {
 	// Unlisted leaves the link out of the record. It is still followed.
 	Unlisted bool `json:"-"`
 
-	resolved string // URL as the last link step left it, to notice a change by others
-	key      urlx.Key
 	stored   stored
+	key      urlx.Key
+	resolved string // URL as the last link step left it, to notice a change by others
 }
 
 // Key returns the key by which the crawl tells pages apart. It comes from the one

@@ -52,10 +52,12 @@ func (p *Page) sessionParam() string {
 	// Such an id is on most links into the site, and looking at the first few spares most pages the search.
 	const sample = 64
 	site := urlx.Site(p.URL)
-	mayCarry := func(l Link) bool {
-		return strings.IndexByte(l.URL, '=') >= 0 && urlx.IsHTTP(l.URL) && urlx.Site(l.URL) == site
+	mayCarry := false
+	for i := 0; i < min(len(p.Links), sample) && !mayCarry; i++ {
+		url := p.Links[i].URL
+		mayCarry = strings.IndexByte(url, '=') >= 0 && urlx.IsHTTP(url) && urlx.Site(url) == site
 	}
-	if !slices.ContainsFunc(p.Links[:min(len(p.Links), sample)], mayCarry) {
+	if !mayCarry {
 		return ""
 	}
 	urls := make([]string, 0, len(p.Links))
@@ -71,9 +73,9 @@ func (s Normalize) normalize(p *Page, l *Link) {
 	if l.parse(); l.malformed() {
 		return
 	}
-	clean := s.Clean(l.URL)
-	l.key = s.Key(clean)
-	sameKey := func(url string) bool { return s.Key(s.Clean(url)) == l.key }
+	clean, key := s.Name(l.URL)
+	l.key = key
+	sameKey := func(url string) bool { return s.Key(url) == key }
 	if l.Tag == TagRedirect && (p.inChain() && sameKey(p.URL) || slices.ContainsFunc(p.Chain.Via, sameKey)) {
 		// The server tells apart two URLs that the key does not, such as /d
 		// and /d/. The target needs a key of its own, or it would pass for done.

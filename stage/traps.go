@@ -120,7 +120,9 @@ func (s *Traps) copyOfAncestor(p *Page) uint64 {
 		id = xxh3.HashStringSeed(url[strings.LastIndexByte(url, '/')+1:], id)
 	}
 	dir := path[:max(strings.LastIndexByte(path, '/'), 0)]
-	s.seen.add(xxh3.HashStringSeed(dir, id))
+	if s.seen.add(xxh3.HashStringSeed(dir, id)); s.seen.add(id) {
+		return 0 // it is the first of its kind, as most pages are
+	}
 	for dir != "" {
 		if dir = dir[:strings.LastIndexByte(dir, '/')]; s.seen.has(xxh3.HashStringSeed(dir, id)) {
 			return id

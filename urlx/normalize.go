@@ -93,14 +93,20 @@ func (n Normalizer) Canonical(u string) string {
 
 // Key returns KeyOf(n.Canonical(u)), without allocating for ordinary URLs.
 func (n Normalizer) Key(u string) Key {
-	if n.Routes {
-		return KeyOf(n.Canonical(u))
-	}
-	if u = n.Clean(u); n.isCanonical(u) {
-		return KeyOf(u)
+	_, key := n.Name(u)
+	return key
+}
+
+// Name returns both n.Clean(u) and n.Key(u), for less than the two would take.
+func (n Normalizer) Name(u string) (clean string, key Key) {
+	switch clean = n.Clean(u); {
+	case n.Routes:
+		return clean, KeyOf(n.Canonical(clean))
+	case n.isCanonical(clean):
+		return clean, KeyOf(clean)
 	}
 	var buf [256]byte
-	return xxh3.Hash128(n.appendCanonical(buf[:0], u)).Bytes()
+	return clean, xxh3.Hash128(n.appendCanonical(buf[:0], clean)).Bytes()
 }
 
 func (n Normalizer) isCanonical(clean string) bool {

@@ -122,7 +122,11 @@ func (b *Base) appendRelative(dst []byte, ref string) ([]byte, error) {
 	case ref[0] == '?':
 		return b.appendTail(append(dst, b.path...), ref), nil
 	case !isSlash(ref[0]):
-		return b.appendPath(append(dst, b.directory...), root, ref)
+		dir := b.directory
+		for ; strings.HasPrefix(ref, "../") && len(dir) > len(b.authority)+len("/"); ref = ref[len("../"):] {
+			dir = directory(dir[:len(dir)-1])
+		}
+		return b.appendPath(append(dst, dir...), root, ref)
 	case len(ref) > 1 && isSlash(ref[1]):
 		return b.appendAbsolute(dst, b.scheme, ref)
 	}

@@ -161,8 +161,8 @@ func (c *Checker) addLinks(from *source, n *note) {
 
 // targetOf returns the target of an absolute URL.
 func (c *Checker) targetOf(url string) *target {
-	url = c.normalizer.Clean(url)
-	return c.target(c.normalizer.Key(url), url)
+	url, key := c.normalizer.Name(url)
+	return c.target(key, url)
 }
 
 func (c *Checker) target(key urlx.Key, url string) *target {
