@@ -1,6 +1,8 @@
 package pipecrawl_test
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -261,10 +263,11 @@ func TestAStepAddsAMediaType(t *testing.T) {
 		return p.InsertAfter("parse", stage.Step{
 			Name: "sizes", Stage: plainly(func(p *stage.Page) error { p.Set("size", len(p.Body())); return nil }),
 			Media: stage.Media{"application/json": nil, "text/uri-list": func(_ stage.Parse, p *stage.Page) error {
-				for ref := range strings.FieldsSeq(string(p.Body())) {
-					p.Links = append(p.Links, stage.Link{URL: ref})
+				lines := bufio.NewScanner(bytes.NewReader(p.Body()))
+				for lines.Scan() {
+					p.Links = append(p.Links, stage.Link{URL: lines.Text()})
 				}
-				return nil
+				return lines.Err()
 			}},
 		})
 	})

@@ -28,15 +28,12 @@ func (n *novelty) has(hash uint64) bool { return n.recent[hash] || n.older[hash]
 
 // add reports whether hash was new.
 func (n *novelty) add(hash uint64) bool {
-	if n.recent[hash] {
-		return false
-	}
-	isNew := !n.older[hash]
-	if len(n.recent)%generation == 0 {
-		n.older, n.recent = n.recent, map[uint64]bool{}
+	had := len(n.recent)
+	if had%generation == 0 {
+		n.older, n.recent, had = n.recent, map[uint64]bool{}, 0
 	}
 	n.recent[hash] = true
-	return isNew
+	return len(n.recent) > had && !n.older[hash]
 }
 
 // addContent reports whether p shows something that no page with the same salt

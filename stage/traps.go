@@ -62,13 +62,14 @@ func (s *Traps) Process(_ context.Context, p *Page) error {
 	if p.Status == 0 || p.Error != nil && p.Error.Kind == KindUnavailable {
 		return nil
 	}
+	own, sure := familyOf(p.URL)
+	look := lookOf(p)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.families == nil {
 		s.families, _ = simplelru.NewLRU[uint64, *family](maxFamilies, nil) // fails only for size 0
 	}
-	own, sure := familyOf(p.URL)
-	switch copies, site := s.copyOfAncestor(p), s.disowning(p); {
+	switch copies, site := s.copyOfAncestor(p, look), s.disowning(p); {
 	case site != 0:
 		s.judge(p, site, false, func(url string) uint64 {
 			if _, sure := urlx.Family(url); sure {
@@ -76,8 +77,8 @@ func (s *Traps) Process(_ context.Context, p *Page) error {
 			}
 			return 0
 		})
-	case copies != 0 && !sure:
-		s.judge(p, copies, true, func(string) uint64 { return copies })
+	case copies && !sure:
+		s.judge(p, look, true, func(string) uint64 { return look })
 	case sure || s.families.Contains(own):
 		s.judge(p, own, true, func(url string) uint64 { id, _ := familyOf(url); return id })
 	}
@@ -106,29 +107,34 @@ func familyOf(url string) (id uint64, sure bool) {
 	return 0, false
 }
 
-// copyOfAncestor returns a family for the pages that have the title and the links
-// of a directory above them, or 0.
-func (s *Traps) copyOfAncestor(p *Page) uint64 {
+// lookOf returns a hash of a page's origin, its title and the names of the files that it links to.
+func lookOf(p *Page) uint64 {
 	const sample = 16
-	if len(p.Links) == 0 {
-		return 0
-	}
-	origin, path := urlx.Origin(p.URL), urlx.Path(p.URL)
-	id := xxh3.HashStringSeed(origin, xxh3.HashStringSeed(p.Title, uint64(len(p.Links))))
+	look := xxh3.HashStringSeed(urlx.Origin(p.URL), xxh3.HashStringSeed(p.Title, uint64(len(p.Links))))
 	for i := range p.Links[:min(len(p.Links), sample)] {
 		url := strings.TrimSuffix(p.Links[i].URL, "/")
-		id = xxh3.HashStringSeed(url[strings.LastIndexByte(url, '/')+1:], id)
+		look = xxh3.HashStringSeed(url[strings.LastIndexByte(url, '/')+1:], look)
 	}
+	return look
+}
+
+// copyOfAncestor reports whether a page has the look of one in a directory above it.
+// Such pages are a family.
+func (s *Traps) copyOfAncestor(p *Page, look uint64) bool {
+	if len(p.Links) == 0 {
+		return false
+	}
+	path := urlx.Path(p.URL)
 	dir := path[:max(strings.LastIndexByte(path, '/'), 0)]
-	if s.seen.add(xxh3.HashStringSeed(dir, id)); s.seen.add(id) {
-		return 0 // it is the first of its kind, as most pages are
+	if s.seen.add(xxh3.HashStringSeed(dir, look)); s.seen.add(look) {
+		return false // it is the first of its kind, as most pages are
 	}
 	for dir != "" {
-		if dir = dir[:strings.LastIndexByte(dir, '/')]; s.seen.has(xxh3.HashStringSeed(dir, id)) {
-			return id
+		if dir = dir[:strings.LastIndexByte(dir, '/')]; s.seen.has(xxh3.HashStringSeed(dir, look)) {
+			return true
 		}
 	}
-	return 0
+	return false
 }
 
 // A lead is a link to a URL of a family.

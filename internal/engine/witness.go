@@ -13,6 +13,7 @@ const maxWitnesses = 16
 // A witness is a page to ask for again, to tell a host's trouble from its pages'.
 type witness struct {
 	url         string
+	dir         string // its top directory, if it is among the witnesses
 	fingerprint uint64 // that it had, if known
 	etag        string
 	answered    bool // it has answered well in this crawl
@@ -24,19 +25,18 @@ type witness struct {
 type witnesses []witness
 
 func (w *witnesses) add(j *job) {
-	page := witness{url: j.URL, fingerprint: j.symptom.fingerprint, etag: j.page.ETag, answered: true}
-	if i := w.near(j.URL); i > 0 {
+	page := witness{url: j.URL, dir: topDirectory(j.URL), fingerprint: j.symptom.fingerprint, etag: j.page.ETag, answered: true}
+	if i := w.near(page.dir); i > 0 {
 		(*w)[i] = page
 	} else if len(*w) < maxWitnesses {
 		*w = append(*w, page)
 	}
 }
 
-// near returns the index of the witness in url's top directory, or 0.
-func (w witnesses) near(url string) int {
-	dir := topDirectory(url)
+// near returns the index of the witness in a top directory, or 0.
+func (w witnesses) near(dir string) int {
 	for i := 1; i < len(w); i++ {
-		if topDirectory(w[i].url) == dir {
+		if w[i].dir == dir {
 			return i
 		}
 	}
@@ -54,7 +54,7 @@ func topDirectory(url string) string {
 func (w witnesses) choose(suspect *job) []witness {
 	var near, referrer, first, earlier witness
 	if len(w) > 0 {
-		first, near = w[0], w[w.near(suspect.URL)]
+		first, near = w[0], w[w.near(topDirectory(suspect.URL))]
 	}
 	if near == first {
 		near = witness{}
