@@ -18,12 +18,15 @@ type browser struct {
 	ctx     context.Context // chromedp's; done when the process has gone
 	close   func()          // kills it, and returns when its profile is removed
 	profile string
+	window  *window // or nil
 }
 
-// unwanted are features that use the network, that change a page's URL, and that
-// start further processes for each window, to draw a toolbar that nobody sees.
+// unwanted are features that use the network, that change a page's URL, that keep a page
+// that was left or set up a frame or a process for the next, and that start further
+// processes for each window, to draw a toolbar that nobody sees.
 const unwanted = "Translate,MediaRouter,WebRtcHideLocalIpsWithMdns," +
 	"HttpsUpgrades,HttpsFirstBalancedModeAutoEnable," +
+	"BackForwardCache,ProactivelySwapBrowsingInstance,RenderDocument," +
 	"SpareRendererForSitePerProcess,PreloadTopChromeWebUI,InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup,WebUIOmniboxAimPopup"
 
 // flags leave the browser no way out but the requests that are intercepted.

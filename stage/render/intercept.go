@@ -31,12 +31,14 @@ func (t *tab) onRequest(event any) {
 		return
 	}
 	t.handle(func() {
-		top := e.ResourceType == resources.ResourceTypeDocument && e.FrameID == t.frame()
+		isDocument := e.ResourceType == resources.ResourceTypeDocument
+		top := isDocument && e.FrameID == t.frame()
+		t.foreignFrame = t.foreignFrame || isDocument && !top && urlx.Origin(e.Request.URL) != urlx.Origin(t.client.page.URL)
 		switch {
 		case top && !t.served:
 			t.served, t.answered = true, time.Now()
 			t.tasks.Go(func() { t.answer(e, t.client.document) })
-		case top || !needed(e) && (!t.Images || !isImage(e)):
+		case top || !t.served || t.taken || !needed(e) && (!t.Images || !isImage(e)):
 			t.tasks.Go(func() { t.answer(e, nil) })
 		case t.asked == maxRequests:
 			t.note(t.client.page.URL, fmt.Sprintf("the page is over the limit of %d requests", maxRequests))

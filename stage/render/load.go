@@ -45,12 +45,6 @@ func (t *tab) load() error {
 	// is parsed has been taken by then, before it can show errors for its content.
 	defer time.AfterFunc(t.limit+quiet, t.stopRequests).Stop()
 
-	observer := call(observe, t.WaitFor, t.MaxBody)
-	if _, err := cdp.Call(t.ctx, t.target, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
-		Source: observer, WorldName: worldName,
-	}); err != nil {
-		return err
-	}
 	opened, err := cdp.Call(t.ctx, t.target, page.Navigate, page.NavigateParams{URL: t.client.page.URL})
 	if err != nil {
 		return err
@@ -63,10 +57,10 @@ func (t *tab) load() error {
 	}
 	id := world.ExecutionContextID
 	// It has not run yet if the page's policy turns scripts off.
-	if _, err := evaluate[*struct{}](t, id, observer); err != nil {
+	if _, err := evaluate[*struct{}](t, id, t.process.window.observer); err != nil {
 		return err
 	}
-	for ; ; time.Sleep(poll) {
+	for {
 		v, err := evaluate[view](t, id, "look()")
 		if err != nil {
 			return err
@@ -78,10 +72,15 @@ func (t *tab) load() error {
 		if late > 0 {
 			t.handle(t.notePending)
 		}
-		if v.Parsed && (late > 0 || t.ready(v)) || late > grace/2 {
+		wait := t.untilReady(v)
+		if v.Parsed && (late > 0 || wait <= 0) || late > grace/2 {
 			t.matched = v.Matched
 			break
 		}
+		if wait = min(wait, -late); wait <= 0 {
+			wait = poll
+		}
+		time.Sleep(wait)
 	}
 	if t.blank, err = evaluate[bool](t, id, `!document.links.length && /^(loading.{0,20})?$/is.test((document.body?.innerText ?? "").trim())`); err != nil {
 		return err
@@ -92,18 +91,22 @@ func (t *tab) load() error {
 	return err
 }
 
-// ready also reports a page that has spent its Wait, and has no request to wait for.
-func (t *tab) ready(v view) bool {
+// untilReady returns how long it takes at least until the page is ready, or has spent
+// its Wait and has no request to wait for.
+func (t *tab) untilReady(v view) time.Duration {
 	var idle time.Duration
 	t.handle(func() {
 		if len(t.pending) == 0 {
 			idle = time.Since(t.answered)
 		}
 	})
-	if t.WaitFor != "" {
-		return v.Matched || idle >= t.Wait
+	switch {
+	case t.WaitFor == "":
+		return min(quiet-min(idle, time.Duration(v.StillMS*float64(time.Millisecond))), t.Wait-idle)
+	case v.Matched:
+		return 0
 	}
-	return idle >= quiet && v.StillMS >= float64(quiet.Milliseconds()) || idle >= t.Wait
+	return min(poll, t.Wait-idle)
 }
 
 func evaluate[T any](t *tab, world runtime.ExecutionContextID, expression string) (T, error) {

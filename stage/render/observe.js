@@ -3,6 +3,10 @@
 (selector, maxLength) => {
   if (window !== top || Object.hasOwn(globalThis, 'look')) return;
 
+  // An earlier page in this tab may have left these.
+  window.name = '';
+  try { sessionStorage.clear(); } catch { /* a sandboxed page has none */ }
+
   // A navigation stops the parser even if it is then refused, so it waits for
   // the end of the markup. One that takes no request could not be refused.
   globalThis.navigation?.addEventListener('navigate', e => {

@@ -52,7 +52,7 @@ type Options struct {
 // the body that was fetched.
 //
 // Each worker of its step has a browser with one tab, so that a crash costs one
-// page, and each page starts with no cookies or storage from another.
+// page. Each page starts with no cookies or storage from another.
 type Stage struct {
 	opts    Options
 	network *network

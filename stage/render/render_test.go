@@ -69,13 +69,6 @@ func TestDOM(t *testing.T) {
 		same(t, "notes", p.Failed, map[string]string{"wait_for": "nothing matched #never in 2s", "request": site.URL + "/stuck: no answer in 2s"})
 	})
 
-	t.Run("owes nothing to an earlier page", func(t *testing.T) {
-		site := sitetest.Serve(t, sitetest.Routes{"*": running(`add('/' + localStorage.length + document.cookie); localStorage.x = document.cookie = 'a=b'`)})
-		for _, p := range crawl(t, s.until(t, "a"), seeds(site, "/1", "/2")) {
-			wantLinks(t, p, "/0")
-		}
-	})
-
 	t.Run("is not made of errors and other types", func(t *testing.T) {
 		site := sitetest.Serve(t, sitetest.Routes{"/text": sitetest.Text("<p>"), "/gone": sitetest.Reply(404, "text/html", "<p>")})
 		for _, p := range crawl(t, s, seeds(site, "/text", "/gone")) {

@@ -10,15 +10,12 @@ import (
 	"sync"
 	"time"
 
-	browsers "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/inspector"
 	resources "github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/storage"
-	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
 
 	"github.com/pipecrawl/pipecrawl/stage"
@@ -49,11 +46,12 @@ type result struct {
 	blank       bool   // it shows nothing, or only that it is loading
 }
 
-// A tab holds one page, in a browser context of its own.
+// A tab is one page's stay in a [window].
 type tab struct {
 	Options
 	limit   time.Duration // Wait, and the time for its requests' turns
 	client  *client
+	process *browser
 	browser *chromedp.Browser
 	context cdp.BrowserContextID
 	target  *chromedp.Target
@@ -70,15 +68,18 @@ type tab struct {
 	mu sync.Mutex
 	result
 	served   bool                       // the page has been given to the browser
+	taken    bool                       // its DOM has been read
 	asked    int                        // requests so far
 	kept     int64                      // bytes in its exchanges
 	pending  map[fetch.RequestID]string // the URLs of those without an answer
 	answered time.Time                  // when the last request ended, or else the page was given
+
+	foreignFrame bool // it has asked for a frame of another origin
 }
 
 // visit renders the page of c. After an error the browser is of no further use.
 func visit(ctx context.Context, b *browser, o Options, c *client) (*result, error) {
-	t := &tab{Options: o, limit: o.Wait + turns*c.page.Delay, client: c, browser: chromedp.FromContext(b.ctx).Browser, pending: map[fetch.RequestID]string{}}
+	t := &tab{Options: o, limit: o.Wait + turns*c.page.Delay, client: c, process: b, browser: chromedp.FromContext(b.ctx).Browser, pending: map[fetch.RequestID]string{}}
 	t.ctx, t.fail = context.WithCancelCause(b.ctx)
 	t.requests, t.stopRequests = context.WithCancel(t.ctx)
 	defer context.AfterFunc(ctx, func() { t.fail(ctx.Err()) })()
@@ -110,30 +111,24 @@ func (t *tab) within(limit time.Duration, late error, do func() error) error {
 	return do()
 }
 
-func (t *tab) open() error {
-	created, err := cdp.Call(t.ctx, t.browser, target.CreateBrowserContext, target.CreateBrowserContextParams{})
+// open gives the tab a window of its page's origin.
+func (t *tab) open() (err error) {
+	b, s := t.process, setup{urlx.Origin(t.client.page.URL), t.client.userAgent, call(observe, t.WaitFor, t.MaxBody)}
+	if b.window != nil && b.window.setup != s {
+		err = b.closeWindow(t.ctx)
+	}
+	if b.window == nil && err == nil {
+		b.window, err = b.openWindow(t.ctx, s)
+	}
 	if err != nil {
 		return err
 	}
-	t.context = created.BrowserContextID
-	if _, err := cdp.Call(t.ctx, t.browser, browsers.SetDownloadBehavior, browsers.SetDownloadBehaviorParams{
-		Behavior: browsers.SetDownloadBehaviorBehaviorDeny, BrowserContextID: t.context,
-	}); err != nil {
-		return err
-	}
+	b.window.pages++
+	t.context, t.target = b.window.context, b.window.target
 	t.setCookies()
-	ctx, _ := chromedp.NewContext(t.ctx, chromedp.WithExistingBrowserContext(t.context), chromedp.WithRuntimeDisabled()) // it ends with t.ctx
-	if _, err := chromedp.Call(ctx, emulation.SetUserAgentOverride, emulation.SetUserAgentOverrideParams{UserAgent: t.client.userAgent}); err != nil {
-		return err
-	}
-	t.target = chromedp.FromContext(ctx).Target
-	// chromedp turns these on, and they would report every change of the page.
-	for _, domain := range []string{"CSS", "DOM", "Log", "Network"} {
-		if err := t.target.Call(t.ctx, domain+".disable", nil, nil); err != nil {
-			return err
-		}
-	}
-	return errors.Join(chromedp.Listen(ctx, t.onEvent), chromedp.ListenBrowser(ctx, t.onRequest))
+	listening, stop := context.WithCancel(b.window.ctx)
+	context.AfterFunc(t.ctx, stop)
+	return errors.Join(chromedp.Listen(listening, t.onEvent), chromedp.ListenBrowser(listening, t.onRequest))
 }
 
 // setCookies fills document.cookie. The requests of the page get their cookies from the crawl.
@@ -149,11 +144,17 @@ func (t *tab) setCookies() {
 	}
 }
 
-// close ends the page with its frames, workers, windows and storage, so that
-// every request of the browser from now on is the next page's.
+// close ends the page. Its window is kept for the next, unless another origin's frame may
+// have stored something there, or an archive needs that page to load all its files itself.
 func (t *tab) close() error {
-	_, err := cdp.Call(t.ctx, t.browser, target.DisposeBrowserContext, target.DisposeBrowserContextParams{BrowserContextID: t.context})
-	return err
+	keep := t.process.window.pages < maxPages
+	t.handle(func() { t.taken, keep = true, keep && !t.foreignFrame && t.client.page.Wire == nil })
+	ctx, cancel := context.WithTimeout(t.ctx, grace)
+	defer cancel()
+	if keep && t.process.window.empty(ctx) == nil {
+		return nil
+	}
+	return t.process.closeWindow(t.ctx)
 }
 
 // end returns when nothing works for the tab, or will change its result.
