@@ -68,7 +68,7 @@ func (c *Checker) Result() *Result {
 	r, j := &Result{Tally: c.tally}, judge{c, c.lacksDNS()}
 	r.Unchecked = maps.Clone(r.Unchecked)
 	problems := problemSet{Checker: c, byIdentity: map[string]*Problem{}}
-	var left, unread int
+	var left, unread, unarchived int
 	unavailable := map[string]int{} // the site's URLs, by cause
 	for _, t := range c.targets {
 		if len(t.links) == 0 {
@@ -89,6 +89,8 @@ func (c *Checker) Result() *Result {
 				unread++
 			} else if at.internal && at.skip == stage.SkipUnavailable {
 				unavailable[at.detail]++
+			} else if at.internal && at.skip == stage.SkipUnarchived {
+				unarchived++
 			}
 		}
 	}
@@ -101,6 +103,9 @@ func (c *Checker) Result() *Result {
 	r.Gaps = append(j.seedGaps(), unavailableGap(unavailable)...)
 	if left > 0 {
 		r.Gaps = append(r.Gaps, "the crawl was cut short with "+watch.Count(left, "URL")+" left to check")
+	}
+	if unarchived > 0 {
+		r.Gaps = append(r.Gaps, "the archive lacks "+watch.Count(unarchived, "URL")+" of the site")
 	}
 	if unread > 0 {
 		r.Gaps = append(r.Gaps, "the links of "+watch.Count(unread, "page")+" could not all be read")

@@ -68,6 +68,7 @@ var shortfalls = []shortfall{
 	{stage.SkipUnavailable, "is incomplete", "went unread because the host was in trouble"},
 	{stage.SkipUnreached, "is incomplete", "could not be reached"},
 	{stage.SkipUnconfirmed, "is incomplete", "went unanswered when an earlier run died"},
+	{stage.SkipUnarchived, "is incomplete", "could not be found in the archive"},
 	{stage.SkipStopped, "was stopped", "went unread"},
 	{stage.SkipBudget, "was cut short", "went unread at a limit on pages or time"},
 	{stage.SkipDepth, "was cut short", "went unread beyond the depth limit"},
