@@ -70,13 +70,28 @@ func (b *browser) openWindow(ctx context.Context, s setup) (*window, error) {
 // empty ends the page with its frames and workers, and removes what its origin has
 // stored. What the tab itself keeps is for observe.js to remove.
 func (w *window) empty(ctx context.Context) error {
-	// With scripts off, the page can do nothing as it is left.
-	_, off := cdp.Call(ctx, w.target, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
-	_, left := cdp.Call(ctx, w.target, page.Navigate, page.NavigateParams{URL: "about:blank"})
-	_, on := cdp.Call(ctx, w.target, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: false})
+	if err := w.leave(ctx); err != nil {
+		return err
+	}
 	_, stored := cdp.Call(ctx, w.target, storage.ClearDataForOrigin, storage.ClearDataForOriginParams{Origin: w.origin, StorageTypes: "all"})
 	_, cookies := cdp.Call(ctx, w.browser, storage.ClearCookies, storage.ClearCookiesParams{BrowserContextID: w.context})
-	return errors.Join(off, left, on, stored, cookies, w.target.Call(ctx, "Page.resetNavigationHistory", nil, nil))
+	return errors.Join(stored, cookies, w.target.Call(ctx, "Page.resetNavigationHistory", nil, nil))
+}
+
+// leave returns when the tab is blank. Scripts are off until then, so the page can do nothing as it goes.
+func (w *window) leave(ctx context.Context) error {
+	const blank = "about:blank"
+	if _, err := cdp.Call(ctx, w.target, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}); err != nil {
+		return err
+	}
+	_, err := cdp.Call(ctx, w.target, page.Navigate, page.NavigateParams{URL: blank})
+	for shown := ""; err == nil && shown != blank; { // Navigate may return while the page is still there
+		shown, err = chromedp.Evaluate[string]("location.href")(ctx, w.target)
+	}
+	if err == nil {
+		_, err = cdp.Call(ctx, w.target, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{})
+	}
+	return err
 }
 
 // closeWindow ends the browser's window with all that is in it, so that every

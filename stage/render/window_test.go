@@ -59,9 +59,9 @@ func TestAPageOwesNothingToAnEarlierOne(t *testing.T) {
 		}
 	})
 
-	t.Run("that hangs once it has been read", func(t *testing.T) {
+	t.Run("that would hang as it is left", func(t *testing.T) {
 		site := sitetest.Serve(t, sitetest.Routes{"*": running(`add('/a'); onpagehide = onbeforeunload = () => { for (;;); }`)})
-		for _, p := range crawl(t, s, seeds(site, "/1", "/2")) {
+		for _, p := range crawl(t, s, seeds(site, "/1", "/2", "/3", "/4", "/5")) {
 			wantLinks(t, p, "/a")
 		}
 	})
