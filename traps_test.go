@@ -143,9 +143,12 @@ func TestLivingSitesEnd(t *testing.T) {
 			return "Home", "Welcome", []string{"a/", "b/", "c/", "d/", "e/", "f/", "g/", "h/"}
 		}, 1, 100},
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			r := crawl(t, c.site.config())
+		// On the real clock, one branch of a family could run ahead while another's thread is not running.
+		onFakeClock(t, name, func(t *testing.T) {
+			r := crawl(t, livingSite(func(u *url.URL) (string, string, []string) {
+				time.Sleep(10 * time.Millisecond)
+				return c.site(u)
+			}).config())
 			equal(t, "titles", titles(r), c.titles)
 			if len(r.pages) > c.most || r.stats.Skips[stage.SkipTrap] == 0 {
 				t.Errorf("%d pages, want at most %d; skips %v", len(r.pages), c.most, r.stats.Skips)
