@@ -33,7 +33,8 @@ func (b *bench) seeds(n int, line func(i int) string) string {
 
 // host returns the origin of one of the many hosts that the server stands for.
 func (b *bench) host(i int) string {
-	return fmt.Sprintf("http://h%d.localhost%s", i, b.made[strings.LastIndex(b.made, ":"):])
+	_, port, _ := strings.Cut(b.addresses[i%len(b.addresses)], ":")
+	return fmt.Sprintf("http://h%d.localhost:%s", i, port)
 }
 
 // says makes a job fail unless its summary holds a text.
@@ -123,7 +124,9 @@ func manyHosts(b *bench) {
 		return fmt.Sprintf("%s/tree/%d/0", strings.Replace(b.host(i), "//h", "//slow", 1), pages)
 	})
 	live := hosts * 9 / 10
-	s := b.once(says(b.crawler("", "-i", list, "--timeout", "5s"), "200: "+comma(live*pages)))
+	j := says(b.crawler("", "-i", list, "--timeout", "5s"), "200: "+comma(live*pages))
+	j.exits = []int{4} // the stalled hosts are left unread
+	s := b.once(j)
 	allowed := float64(live*(pages+1)) * latency / concurrency // with robots.txt
 	row("1,000 hosts of 40 pages at 50 ms, a tenth stalled or dead, `--timeout 5s`", seconds(s.wall), whole(s.megabytes), whole(100*allowed/s.wall)+"%")
 

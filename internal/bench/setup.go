@@ -27,7 +27,8 @@ type bench struct {
 	cleanUps []func()
 
 	pipecrawl, probe string
-	made             string // host and port of the server of made-up sites
+	made             string   // host and port of the server of made-up sites
+	addresses        []string // all that it has
 	sites            map[string]*site
 }
 
@@ -63,7 +64,8 @@ func (b *bench) setUp() {
 	server := b.command(b.probe, "serve")
 	out := must(server.StdoutPipe())
 	b.background(server)
-	b.made = strings.TrimSpace(must(bufio.NewReader(out).ReadString('\n')))
+	b.addresses = strings.Fields(must(bufio.NewReader(out).ReadString('\n')))
+	b.made = b.addresses[0]
 }
 
 // colly builds the peer, and returns its path.

@@ -16,15 +16,9 @@ import (
 
 // serve answers for every name under localhost. A name that begins with "slow"
 // answers after 50 ms, and one that begins with "stalled" never. rulesN has N
-// rules in its robots.txt.
+// rules in its robots.txt. It prints its addresses, of which there are many since
+// a crawl makes only so many requests at once to each.
 func serve() error {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return err
-	}
-	fmt.Println(listener.Addr())
-	time.AfterFunc(3*time.Hour, func() { _ = listener.Close() })
-
 	mux := http.NewServeMux()
 	page := func(pattern string, build func(r *http.Request) []byte) {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) { _, _ = w.Write(build(r)) })
@@ -38,7 +32,7 @@ func serve() error {
 	mux.HandleFunc("/paced/totals", paced.report)
 	mux.HandleFunc("/bomb", bomb())
 	mux.HandleFunc("/endless", endless)
-	return http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case strings.HasPrefix(r.Host, "slow"):
 			time.Sleep(latency)
@@ -47,7 +41,20 @@ func serve() error {
 		}
 		w.Header().Set("Content-Type", "text/html")
 		mux.ServeHTTP(w, r)
-	}))
+	})
+
+	addresses, ended := make([]string, 128), make(chan error)
+	for i := range addresses {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return err
+		}
+		addresses[i] = listener.Addr().String()
+		time.AfterFunc(3*time.Hour, func() { _ = listener.Close() })
+		go func() { ended <- http.Serve(listener, handler) }()
+	}
+	fmt.Println(strings.Join(addresses, " "))
+	return <-ended
 }
 
 func number(r *http.Request, name string) int {
