@@ -7,20 +7,43 @@ import (
 )
 
 const (
-	// maxHeldAttempts is how many attempts all hosts may hold, before each decides on what it knows.
+	// All hosts may hold so many attempts, before each decides on what it knows. Beyond
+	// so many bytes, those do that hold large pages, which are seldom walls.
 	maxHeldAttempts = 1024
+	maxHeldBytes    = 16 << 20
+	linkBytes       = 256 // that a link takes beside the body, in its page and in the record
+
 	// A host has stalled if no attempt has arrived for this long, beyond its delay and twice its latency.
 	stallTime = time.Second
 )
 
 // decisions are the scheduler's account of what the hosts' health has decided.
 type decisions struct {
-	holders  map[*host]int // attempts that each holds
-	held     int           // in all
-	finished []*job        // for the committer to take
+	holders  map[*host]holding
+	held     holding // in all
+	finished []*job  // for the committer to take
 	scratch  situation
 	retrying int // jobs in the hosts' retries
 	retried  int
+}
+
+// A holding is the size of some held attempts.
+type holding struct{ attempts, bytes int }
+
+// count brings the account of a host's held attempts up to date. It reports whether the host has to make room.
+func (d *decisions) count(h *host) (crowded bool) {
+	was, is := d.holders[h], holding{attempts: len(h.health.held)}
+	for _, j := range h.health.held {
+		is.bytes += int(j.bytes) + linkBytes*len(j.page.Links)
+	}
+	d.held.attempts += is.attempts - was.attempts
+	d.held.bytes += is.bytes - was.bytes
+	if is.attempts > 0 {
+		d.holders[h] = is
+	} else {
+		delete(d.holders, h)
+	}
+	return d.held.attempts > maxHeldAttempts || d.held.bytes > maxHeldBytes && is.bytes > is.attempts*maxHeldBytes/maxHeldAttempts
 }
 
 // arrive takes a page that has reached the committer. It returns the jobs that
@@ -83,21 +106,19 @@ func (s *scheduler) consult(h *host, now time.Time, tell func(*situation)) {
 	*in = situation{
 		now: now, retries: s.Retries, patience: s.Patience, loggedIn: s.Client.LoggedIn(),
 		visited: h.visited, sole: s.resumable && len(s.hosts.byName) == 1, queued: s.hasFresh(h) || s.unlocked, flying: h.flying > 0,
-		stalled: r.held > maxHeldAttempts || now.Sub(h.arrived) > stallTime+h.pace.interval()+2*h.pace.latency,
+		stalled: now.Sub(h.arrived) > stallTime+h.pace.interval()+2*h.pace.latency,
 		decided: in.decided[:0],
 	}
 	tell(in)
-	if s.stopped == "" {
+	if in.stalled = r.count(h) || in.stalled; s.stopped == "" {
 		h.health.review(in)
 	}
 	for _, j := range in.decided {
 		s.settle(j, now)
 	}
 	clear(in.decided)
-	if r.held += len(h.health.held) - r.holders[h]; len(h.health.held) > 0 {
-		r.holders[h] = len(h.health.held)
-	} else {
-		delete(r.holders, h)
+	if len(h.health.held) != r.holders[h].attempts {
+		r.count(h)
 	}
 	if h.health.condition != before {
 		s.changed(h, before, now)

@@ -83,10 +83,9 @@ func (s *scheduler) forget(h *host) {
 	s.hosts.touch(h)
 	s.progress.buffered -= len(h.queue)
 	s.decisions.retrying -= len(h.retries)
-	s.decisions.held -= s.decisions.holders[h]
-	delete(s.decisions.holders, h)
 	h.queue, h.retries, h.more, h.jobs, h.leaving, h.owned = nil, nil, false, 0, false, false
 	s.progress.announced -= len(h.announced)
 	h.health, h.gate, h.announced = health{}, gate{}, nil
+	s.decisions.count(h)
 	h.moveTo(nil)
 }

@@ -48,7 +48,7 @@ func newScheduler(cfg *Config, steps *steps, saved *frontier.Saved, pages int) *
 		backlog:   backlog{window: 2*concurrency + steps.others, workers: steps.others, jobs: map[*stage.Page]*job{}},
 		budget:    budget{limit: cfg.MaxPages, allowance: cfg.MaxPages - pages},
 		progress:  newProgress(cfg.MaxDepth),
-		decisions: decisions{holders: map[*host]int{}},
+		decisions: decisions{holders: map[*host]holding{}},
 	}
 	s.hosts.own = cfg.Paces
 	if saved.Durable {
