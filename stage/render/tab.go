@@ -53,7 +53,6 @@ type tab struct {
 	client  *client
 	process *browser
 	browser *chromedp.Browser
-	context cdp.BrowserContextID
 	target  *chromedp.Target
 
 	ctx  context.Context
@@ -124,7 +123,7 @@ func (t *tab) open() (err error) {
 		return err
 	}
 	b.window.pages++
-	t.context, t.target = b.window.context, b.window.target
+	t.target = b.window.target
 	t.setCookies()
 	listening, stop := context.WithCancel(b.window.ctx)
 	context.AfterFunc(t.ctx, stop)
@@ -140,7 +139,7 @@ func (t *tab) setCookies() {
 		origin := urlx.Origin(t.client.page.URL)
 		cookie := &resources.CookieParam{Name: c.Name, Value: c.Value, URL: origin + "/", Secure: strings.HasPrefix(origin, "https:")}
 		// The browser refuses what it would not take from a server either.
-		_, _ = cdp.Call(t.ctx, t.browser, storage.SetCookies, storage.SetCookiesParams{Cookies: []*resources.CookieParam{cookie}, BrowserContextID: t.context})
+		_, _ = cdp.Call(t.ctx, t.browser, storage.SetCookies, storage.SetCookiesParams{Cookies: []*resources.CookieParam{cookie}, BrowserContextID: t.process.window.context})
 	}
 }
 

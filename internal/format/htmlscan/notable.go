@@ -6,7 +6,8 @@ import (
 	"github.com/pipecrawl/pipecrawl/internal/eight"
 )
 
-// notableNames are the kinds of markup that matter to a scan for links between pages.
+// notableNames are the kinds of markup that matter to a scan for links between pages: links,
+// raw text, nesting, comments, CDATA, the assets that need no src, and form for Rewrite.
 // Vectors take those of one group together, so its names should not combine into a common tag.
 var notableNames = [8][]string{
 	{"a"},
